@@ -1,0 +1,124 @@
+"""The finished depth map, and the unfinished one that merging works on."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from .errors import DepthBoostError, check_choice, check_range
+from .filters import TINY, stretch
+from .geometry import Size
+from .picture import Array, as_batch, as_unit_floats, check_finite, luma
+from .plan import Plan
+from .spec import KINDS, Kind
+
+# Percentiles are kept in steps of a tenth of a percent, from about this many evenly spread pixels.
+QUANTILES = 1001
+SAMPLES = 1 << 16
+# The robust range leaves out this percentage of pixels at each end.
+OUTLIER_PERCENT = 0.1
+# Depth with an unknown shift says nothing about how deep the scene is; this is a room, or a street corner.
+FAR_TO_NEAR = 10.0
+POLARITIES = ("near is white", "near is black")
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A map between levels, (1, 1, h, w) at the last level's size. Near is large, whatever the kind.
+
+    origin: what the first level started from: the whole view, or the user's own map if `own`.
+    plan: the levels merged so far.
+    """
+
+    values: Tensor
+    origin: Tensor
+    kind: Kind
+    plan: Plan
+    own: bool = False
+
+
+@dataclass(frozen=True)
+class DepthMap:
+    """float32 inverse depth (H, W) on the CPU, known up to a scale and a shift. Near is large.
+
+    quantiles: its percentiles from 0 to 100; the frames of a clip with the same `shot` number share them.
+    origin: the (1, 1, h, w) map that boosting started from, in the same units, if it was boosted.
+    draft: lets a later step carry on at the working size, if this is a double estimate.
+    """
+
+    values: Tensor
+    quantiles: Tensor
+    origin: Tensor | None = None
+    draft: Draft | None = None
+    shot: int | None = None
+
+    @classmethod
+    def of(cls, values: Tensor, origin: Tensor | None = None) -> "DepthMap":
+        values = values.cpu()
+        stride = max(1, round((values.numel() / SAMPLES) ** 0.5))
+        quantiles = values[::stride, ::stride].quantile(torch.linspace(0, 1, QUANTILES))
+        quantiles[0], quantiles[-1] = values.aminmax()
+        check_finite(quantiles, "depth map")
+        return cls(values, quantiles, None if origin is None else origin.cpu())
+
+    @property
+    def size(self) -> Size:
+        return Size.of(self.values.shape)
+
+    def range(self, outlier_percent: float = OUTLIER_PERCENT) -> tuple[float, float]:
+        """The far and the near value, leaving out this percentage of pixels at each end."""
+        check_range("the outlier percentage", outlier_percent, 0, 49)
+        index = round(outlier_percent / 100 * (QUANTILES - 1))
+        if self.quantiles[index] == self.quantiles[-1 - index]:
+            index = 0
+        return self.quantiles[index].item(), self.quantiles[-1 - index].item()
+
+    def normalised(self, outlier_percent: float = OUTLIER_PERCENT) -> Tensor:
+        """0 at the far end of the range and 1 at the near end. Outliers lie beyond."""
+        far, near = self.range(outlier_percent)
+        return (self.values - far).div_(max(near - far, TINY))
+
+    def check_image(self, size: Size) -> None:
+        """A map may have another resolution than its image, but not another shape."""
+        # Networks round their sides to multiples of up to 64, which bends the shape by a few percent.
+        if abs(self.size.width * size.height / (self.size.height * size.width) - 1) > 0.1:
+            raise DepthBoostError(
+                f"The depth map is {self.size} but the image is {size}: it was made for another image. "
+                "Use this image's map, cropped and rotated as the image is."
+            )
+
+
+def near_is_large(raw: Tensor, kind: Kind) -> Tensor:
+    """A network's map in the space where it is merged. Depth with an unknown shift cannot be inverted crop by crop."""
+    if kind == "metric depth":
+        # Sensors and renderers write 0 where they saw nothing, which is the far end, not the near one.
+        return torch.where(raw > 0, raw, raw.amax((-2, -1), keepdim=True)).clamp(min=TINY).reciprocal()
+    return -raw if kind == "depth" else raw
+
+
+def to_inverse_depth(merged: Tensor, kind: Kind, far_to_near: float = FAR_TO_NEAR) -> Tensor:
+    return 1 / (1 + (far_to_near - 1) * stretch(-merged)) if kind == "depth" else merged
+
+
+def raw_map(image: Tensor, kind: Kind, polarity: str) -> Tensor:
+    """An (H, W, C) picture of depth as the (1, 1, H, W) map that a network of that kind would return."""
+    check_choice("kind", kind, KINDS)
+    check_choice("polarity", polarity, POLARITIES)
+    values = as_unit_floats(image).permute(2, 0, 1)[None]
+    grey = values[:, :1] if len(values[0]) < 3 or torch.equal(values[:, 0], values[:, 1]) else luma(values)
+    check_finite(grey, "depth map")
+    if kind == "metric depth":
+        return grey
+    return grey if (polarity == "near is white") == (kind == "inverse depth") else 1 - grey
+
+
+def depth_from_image(
+    image: Array, kind: Kind = "inverse depth", polarity: str = "near is white", far_to_near: float = FAR_TO_NEAR
+) -> DepthMap:
+    """A painted, edited or rendered map, (H, W) or (H, W, C). Metric depth is distance, so it has no polarity."""
+    check_range("far_to_near", far_to_near, 1.01, 10_000)
+    batch = as_batch(image)
+    if len(batch) != 1:
+        raise DepthBoostError(f"Expected one depth map; received a batch of {len(batch)}.")
+    merged = near_is_large(raw_map(batch[0], kind, polarity), kind)
+    return DepthMap.of(to_inverse_depth(merged, kind, far_to_near)[0, 0].contiguous())

@@ -1,0 +1,61 @@
+"""Sizes and rectangles, in whole pixels."""
+
+from typing import NamedTuple
+
+
+class Size(NamedTuple):
+    height: int
+    width: int
+
+    @classmethod
+    def of(cls, shape: tuple[int, ...]) -> "Size":
+        """The last two axes of a tensor's shape."""
+        return cls(shape[-2], shape[-1])
+
+    @property
+    def area(self) -> int:
+        return self.height * self.width
+
+    def scaled(self, factor: float, multiple: int = 1) -> "Size":
+        return Size(*(max(1, round(side * factor / multiple)) * multiple for side in self))
+
+    def within(self, long_side: int) -> "Size":
+        """This size, shrunk if need be until its long side fits."""
+        return self.scaled(min(1, long_side / max(self)))
+
+    def __str__(self) -> str:
+        return f"{self.width}x{self.height}"
+
+
+class Box(NamedTuple):
+    top: int
+    left: int
+    height: int
+    width: int
+
+    @property
+    def size(self) -> Size:
+        return Size(self.height, self.width)
+
+    @property
+    def bottom(self) -> int:
+        return self.top + self.height
+
+    @property
+    def right(self) -> int:
+        return self.left + self.width
+
+    @property
+    def rows(self) -> slice:
+        return slice(self.top, self.bottom)
+
+    @property
+    def columns(self) -> slice:
+        return slice(self.left, self.right)
+
+    def mapped(self, source: Size, target: Size) -> "Box":
+        """The same part of the picture on a grid of another size; never empty."""
+        down, across = target.height / source.height, target.width / source.width
+        top = min(round(self.top * down), target.height - 1)
+        left = min(round(self.left * across), target.width - 1)
+        return Box(top, left, max(1, round(self.bottom * down) - top), max(1, round(self.right * across) - left))

@@ -1,0 +1,32 @@
+"""The plan of the patches that refine a base."""
+
+from torch import Tensor
+
+from . import budget_patches, paper_patches
+from .context import Context
+from .errors import DepthBoostError
+from .filters import resize
+from .geometry import Size
+from .plan import Plan
+from .resolution import Resolution
+from .settings import Settings
+
+
+def plan_patches(
+    context: Context, resolution: Resolution, base: Plan, settings: Settings, mask: Tensor | None = None
+) -> Plan:
+    """`base` is the double estimate's plan, which the budget also pays for. `mask` is (1, 1, h, w) in 0..1."""
+    if not context.image == resolution.image == base.image:
+        raise DepthBoostError(
+            f"The context ({context.image}), the resolution ({resolution.image}) and the base ({base.image}) "
+            "were made for different images. Use one image for every step."
+        )
+    density = context.density
+    if mask is not None:
+        density = density * resize(mask, Size.of(density.shape))
+    budget = settings.budget - base.cost
+    if settings.selection == "paper":
+        levels = paper_patches.choose_levels(density, resolution, budget)
+    else:
+        levels = budget_patches.choose_levels(density, resolution, base.levels[-1], budget)
+    return Plan(context.image, resolution.spec, levels, context.shot)

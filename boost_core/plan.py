@@ -1,0 +1,78 @@
+"""Which views of an image the network is shown, as plain data."""
+
+from dataclasses import dataclass, replace
+
+from .errors import MAX_PASSES, DepthBoostError
+from .geometry import Box, Size
+from .spec import BackendSpec
+
+
+@dataclass(frozen=True)
+class Patch:
+    """A box on its level's canvas, and the input size of each pass over it: two make a double estimate."""
+
+    box: Box
+    inputs: tuple[Size, ...]
+    mirrored: bool = False
+
+
+@dataclass(frozen=True)
+class Level:
+    """Patches cut from the image resized to `canvas`, and merged at that size.
+
+    Where patches overlap they are averaged, or, if `ordered`, later ones cover earlier ones.
+    Shapes larger than `reach`, as a share of a patch's side, come from the base; smaller ones from the patch.
+    """
+
+    canvas: Size
+    patches: tuple[Patch, ...]
+    ordered: bool = False
+    reach: float = 0.2
+
+    @classmethod
+    def whole(cls, size: Size) -> "Level":
+        return cls(size, (Patch(Box(0, 0, *size), (size,)),))
+
+    @property
+    def inputs(self) -> list[Size]:
+        return [size for patch in self.patches for size in patch.inputs]
+
+    def cost(self, spec: BackendSpec) -> float:
+        return sum(map(spec.cost, self.inputs))
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Levels from coarse to fine. Frames of a clip with the same `shot` number share their plan."""
+
+    image: Size
+    spec: BackendSpec
+    levels: tuple[Level, ...]
+    shot: int | None = None
+
+    def __post_init__(self) -> None:
+        if max(self.passes, round(self.cost)) > MAX_PASSES:
+            raise DepthBoostError(
+                f"This plan has {self.describe()}, past the limit of {MAX_PASSES} an image. Lower the budget."
+            )
+
+    def __add__(self, later: "Plan") -> "Plan":
+        return replace(self, levels=self.levels + later.levels)
+
+    @property
+    def passes(self) -> int:
+        return sum(len(level.inputs) for level in self.levels)
+
+    @property
+    def cost(self) -> float:
+        """In passes at the backend's native size."""
+        return sum(level.cost(self.spec) for level in self.levels)
+
+    def describe(self) -> str:
+        return f"{self.passes} {'pass' if self.passes == 1 else 'passes'}, costing {self.cost:.1f} at native size"
+
+    def check_image(self, size: Size) -> None:
+        if size != self.image:
+            raise DepthBoostError(
+                f"The plan was made for a {self.image} image, but this one is {size}. Use one image for every step."
+            )

@@ -1,0 +1,73 @@
+"""Depth as what its consumers expect: a grey image, a mask, a distance."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from .depth_map import POLARITIES, DepthMap
+from .errors import check_choice, check_pixels, check_range
+from .filters import blur, dilate, resize_depth, smoothstep
+from .geometry import Size
+
+FITS = ("crop", "stretch")
+# Softening and dilation are percentages of the short side, up to this.
+MAX_REACH_PERCENT = 10
+
+
+def to_grey(
+    depth: DepthMap,
+    size: tuple[int, int] | None = None,
+    fit: str = "crop",
+    outlier_percent: float = 0,
+    polarity: str = "near is white",
+    gamma: float = 1,
+    soften: float = 0,
+    dilate_near: float = 0,
+) -> Tensor:
+    """(H, W) in 0..1. A `size`, (height, width), of another shape is filled from the centre, as ComfyUI does for hints."""
+    check_choice("fit", fit, FITS)
+    check_choice("polarity", polarity, POLARITIES)
+    check_range("gamma", gamma, 0.1, 10)
+    check_range("soften", soften, 0, MAX_REACH_PERCENT)
+    check_range("dilate_near", dilate_near, 0, MAX_REACH_PERCENT)
+    target = Size(*size) if size else depth.size
+    check_pixels(*target)
+    grey = depth.normalised(outlier_percent).clamp_(0, 1)[None, None]
+    if fit == "crop":
+        kept = target.scaled(min(depth.size.height / target.height, depth.size.width / target.width))
+        top, left = (depth.size.height - kept.height) // 2, (depth.size.width - kept.width) // 2
+        grey = grey[..., top : top + kept.height, left : left + kept.width]
+    grey = resize_depth(grey, target)
+    if dilate_near:
+        grey = _dilate_round(grey, max(1, round(dilate_near / 100 * min(target))))
+    if soften:
+        grey = blur(grey, soften / 100 * min(target))
+    grey = grey[0, 0].clamp_(0, 1).pow_(1 / gamma)
+    return grey if polarity == "near is white" else 1 - grey
+
+
+def _dilate_round(values: Tensor, radius: int) -> Tensor:
+    """An octagon, from a square and two diagonal lines; a square alone would give round things corners."""
+    diagonal = round(0.29 * radius)
+    values = dilate(values, radius - 2 * diagonal)
+    for _ in range(2 if diagonal else 0):
+        values, covered = F.pad(values, (diagonal,) * 4, mode="replicate"), 1
+        while step := min(covered, 2 * diagonal + 1 - covered):
+            values, covered = torch.maximum(values[..., step:, step:], values[..., :-step, :-step]), covered + step
+        values = values.flip(3)
+    return values
+
+
+def to_mask(depth: DepthMap, far: float, near: float, softness: float = 0.02) -> Tensor:
+    """1 between two depths, in 0..1 of the map's range, fading to 0 over `softness` outside them."""
+    check_range("near", near, 0, 1)
+    check_range("far", far, 0, near)
+    check_range("softness", softness, 0, 1)
+    values = depth.normalised().clamp_(0, 1)
+    outside = torch.maximum(far - values, values - near)
+    return 1 - smoothstep(outside, 0, max(softness, 1e-6))
+
+
+def to_distance(depth: DepthMap, near: float, far: float) -> Tensor:
+    """Relative depth has no scale, so the user says how far its nearest and farthest points are."""
+    return depth.normalised(0).clamp_(0, 1).mul_(1 / near - 1 / far).add_(1 / far).reciprocal_()

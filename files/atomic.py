@@ -1,0 +1,32 @@
+"""Writing a file whole or not at all."""
+
+import hashlib
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from ..boost_core.errors import DepthBoostError
+
+
+def digest(*parts: object) -> str:
+    """A short name for some content or settings."""
+    content = b"\0".join(part if isinstance(part, bytes) else repr(part).encode() for part in parts)
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    # The same temporary name every time, so that a rerun clears away what a killed run left.
+    temporary = path.with_name(f".{digest(path.name)}.part")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        temporary.write_bytes(content)
+        os.replace(temporary, path)
+    except OSError as error:
+        raise cannot_write(path, error) from error
+    finally:
+        with suppress(OSError):
+            temporary.unlink()
+
+
+def cannot_write(path: Path, error: OSError) -> DepthBoostError:
+    return DepthBoostError(f"Cannot write {path}: {error.strerror}. Free some space, or choose a folder you can write to.")

@@ -1,0 +1,1 @@
+"""Depth and merge networks, and finding and loading their files."""

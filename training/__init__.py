@@ -1,0 +1,1 @@
+"""Training the merge network: `depth-boost train`."""
