@@ -11,10 +11,9 @@ from .boost_core.backend import Backend
 from .boost_core.depth_map import DepthMap, depth_from_image
 from .boost_core.errors import check_range
 from .boost_core.estimate import estimate
-from .boost_core.finish import with_strength
 from .boost_core.merge import Merger
 from .boost_core.picture import Array, Pictures, as_masks, as_tensor
-from .boost_core.pipeline import one_each, plan_images, run_plans
+from .boost_core.pipeline import plan_images, run_plans, with_strengths
 from .boost_core.plan import Plan
 from .boost_core.settings import DEFAULT_PRESET, Settings, settings_of
 from .boost_core.spec import BackendSpec
@@ -64,8 +63,7 @@ def boost_maps(
     source = partial(estimate, backend=backend, progress=advance)
     merge = merger if callable(merger) else load_merger(merger)
     maps = run_plans(pictures, plans, source, merge, _as_maps(base), settings.snap_edges)
-    limits = [None] * len(maps) if masks is None else one_each(masks, len(maps), "masks")
-    return [with_strength(depth, strength, limit) for depth, limit in zip(maps, limits, strict=True)]
+    return with_strengths(maps, strength, masks)
 
 
 def boost(image: Array, backend: Backend, preset: str | Settings = DEFAULT_PRESET, **options: object) -> Array:

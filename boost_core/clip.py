@@ -75,7 +75,9 @@ def _alignment(current: Tensor, earlier: Tensor, matches: Tensor) -> tuple[float
     # Matching spreads, since regression would shrink the range a little more with every frame.
     weights = weights / weights.mean()
     centres = [(values * weights).mean() for values in (current, earlier)]
-    spreads = [spread((values - centre) * weights.sqrt()) for values, centre in zip((current, earlier), centres, strict=True)]
+    spreads = [
+        spread((values - centre) * weights.sqrt()) for values, centre in zip((current, earlier), centres, strict=True)
+    ]
     scale = (spreads[1] / spreads[0]).item() if min(spreads) > 1e-4 * span else 1.0
     shift = (centres[1] - scale * centres[0]).item()
     difference = earlier - (current * scale + shift)

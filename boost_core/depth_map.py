@@ -8,9 +8,9 @@ from torch import Tensor
 from .errors import DepthBoostError, check_choice, check_range
 from .filters import TINY, stretch
 from .geometry import Size
-from .picture import Array, as_batch, as_unit_floats, check_finite, luma
+from .picture import Array, as_batch, as_unit_floats, check_finite
 from .plan import Plan
-from .spec import KINDS, Kind
+from .spec import KINDS, POLARITIES, Kind
 
 # Percentiles are kept in steps of a tenth of a percent, from about this many evenly spread pixels.
 QUANTILES = 1001
@@ -19,7 +19,8 @@ SAMPLES = 1 << 16
 OUTLIER_PERCENT = 0.1
 # Depth with an unknown shift says nothing about how deep the scene is; this is a room, or a street corner.
 FAR_TO_NEAR = 10.0
-POLARITIES = ("near is white", "near is black")
+# Channels may differ this much on average, as after JPEG; more is a colour map or a photo.
+MAX_TINT = 0.02
 
 
 @dataclass(frozen=True)
@@ -105,8 +106,12 @@ def raw_map(image: Tensor, kind: Kind, polarity: str) -> Tensor:
     check_choice("kind", kind, KINDS)
     check_choice("polarity", polarity, POLARITIES)
     values = as_unit_floats(image).permute(2, 0, 1)[None]
-    grey = values[:, :1] if len(values[0]) < 3 or torch.equal(values[:, 0], values[:, 1]) else luma(values)
+    grey = values[:, :1]
     check_finite(grey, "depth map")
+    if len(values[0]) >= 3 and (values[:, 1:3] - grey).abs_().mean() > MAX_TINT * max(1, grey.mean().item()):
+        raise DepthBoostError(
+            "This is a colour picture, not a grey depth map. Use the depth itself, without a colour map."
+        )
     if kind == "metric depth":
         return grey
     return grey if (polarity == "near is white") == (kind == "inverse depth") else 1 - grey

@@ -24,8 +24,13 @@ def find_flow(earlier: Tensor, current: Tensor) -> Tensor:
         half = size.scaled(0.5)
         flow = 2 * resize(find_flow(resize(earlier, half), resize(current, half)), size)
     padded = pad(current, 1)
-    across, down = (padded[..., 1:-1, 2:] - padded[..., 1:-1, :-2]) / 2, (padded[..., 2:, 1:-1] - padded[..., :-2, 1:-1]) / 2
-    xx, xy, yy = blur(torch.cat([across * across + DAMPING, across * down, down * down + DAMPING], 1), WINDOW_SIGMA).split(1, 1)
+    across, down = (
+        (padded[..., 1:-1, 2:] - padded[..., 1:-1, :-2]) / 2,
+        (padded[..., 2:, 1:-1] - padded[..., :-2, 1:-1]) / 2,
+    )
+    xx, xy, yy = blur(
+        torch.cat([across * across + DAMPING, across * down, down * down + DAMPING], 1), WINDOW_SIGMA
+    ).split(1, 1)
     for _ in range(ITERATIONS):
         error = current - warp(earlier, flow)
         x, y = blur(torch.cat([across * error, down * error], 1), WINDOW_SIGMA).split(1, 1)

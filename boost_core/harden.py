@@ -3,10 +3,16 @@
 import torch
 from torch import Tensor
 
+from .filters import dilate, erode
 from .snap import find_steps
 
+# A pixel is on a ramp when its neighbours lie on both sides of it, the closer by this share of their whole rise.
+RAMP_SHARE = 0.08
 
-def harden(depth: Tensor, radius: int = 2) -> Tensor:
-    """Gives each pixel on a step, (1, 1, H, W), the value of its closer side. Slopes are left as they are."""
+
+def harden(depth: Tensor, radius: int = 3) -> Tensor:
+    """Gives each pixel on a soft step, (1, 1, H, W), its closer side's value. Slopes and hard steps are left alone."""
     far, near, certainty = find_steps(depth, radius)
-    return torch.where(certainty > 0.5, torch.where(2 * depth > far + near, near, far), depth)
+    below, above = depth - erode(depth, 1), dilate(depth, 1) - depth
+    on_ramp = (certainty > 0.5) & (below.minimum(above) > RAMP_SHARE * (below + above))
+    return torch.where(on_ramp, torch.where(2 * depth > far + near, near, far), depth)

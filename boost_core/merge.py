@@ -82,7 +82,9 @@ def merge_level(picture: Tensor, base: Tensor, level: Level, maps: Iterator[Tens
             _detail(patch, maps, crop, level, merger) for patch, crop in zip(patches, colours.split(1), strict=True)
         ]
         merged = merger(Crops(bases, torch.cat(details), colours, level.reach))
-        for patch, window, patch_change, trust in zip(patches, windows, merged.values - bases, merged.trust, strict=True):
+        for patch, window, patch_change, trust in zip(
+            patches, windows, merged.values - bases, merged.trust, strict=True
+        ):
             share = feather(patch.box, level.canvas, device)
             if level.ordered:
                 change[window].lerp_(patch_change, share)

@@ -43,7 +43,13 @@ def as_batch(image: Array) -> Tensor:
 
 
 def white_level(values: Tensor) -> int:
-    return 1 if values.is_floating_point() or values.dtype == torch.bool else 65535 if values.dtype == torch.uint16 else 255
+    return (
+        1
+        if values.is_floating_point() or values.dtype == torch.bool
+        else 65535
+        if values.dtype == torch.uint16
+        else 255
+    )
 
 
 def as_unit_floats(values: Tensor) -> Tensor:
@@ -55,10 +61,10 @@ def check_finite(values: Tensor, what: str) -> None:
         raise DepthBoostError(f"The {what} has NaN or infinite values. Fix the step that made it, or replace them.")
 
 
-def as_masks(mask: Array | None) -> list[Tensor] | None:
+def as_masks(mask: Array | None) -> list[Tensor]:
     """(h, w) or (B, h, w), of any size, as one (1, 1, h, w) in 0..1 for each item."""
     if mask is None:
-        return None
+        return []
     values = as_unit_floats(as_tensor(mask)).cpu()
     if values.ndim not in (2, 3) or not values.numel():
         raise DepthBoostError(f"Expected a mask shaped (H, W) or (B, H, W); received {tuple(values.shape)}.")

@@ -12,7 +12,7 @@ from .context import Context, find_context
 from .depth_map import DepthMap, Draft
 from .errors import DepthBoostError
 from .estimate import Estimates
-from .finish import finish, pause, resume
+from .finish import finish, pause, resume, with_strength
 from .merge import Merger, merge
 from .patches import plan_patches
 from .plan import Plan
@@ -36,9 +36,9 @@ def find_contexts(pictures: Sequence[Tensor], threshold: float, clip: bool) -> l
     return clip_contexts(pictures, threshold) if clip else [find_context(picture, threshold) for picture in pictures]
 
 
-def masks_for(contexts: Sequence[Context], masks: Sequence[Tensor] | None) -> list[Tensor | None]:
+def masks_for(contexts: Sequence[Context], masks: Sequence[Tensor]) -> list[Tensor | None]:
     """One mask for each context. A shot has one plan, so its frames get their union."""
-    if masks is None:
+    if not masks:
         return [None] * len(contexts)
     each = one_each(masks, len(contexts), "masks")
     unions: dict[int | None, Tensor] = {}
@@ -49,7 +49,7 @@ def masks_for(contexts: Sequence[Context], masks: Sequence[Tensor] | None) -> li
 
 
 def plan_images(
-    pictures: Sequence[Tensor], spec: BackendSpec, settings: Settings, clip: bool = False, masks: Sequence[Tensor] | None = None
+    pictures: Sequence[Tensor], spec: BackendSpec, settings: Settings, clip: bool = False, masks: Sequence[Tensor] = ()
 ) -> list[Plan]:
     contexts = find_contexts(pictures, settings.threshold, clip)
     plans: list[Plan] = []
@@ -88,3 +88,8 @@ def run_plans(
         frames = map(run, indices)
         maps += [depth for _, depth in frames] if shot is None else steady(frames, shot)
     return maps
+
+
+def with_strengths(maps: Sequence[DepthMap], strength: float, masks: Sequence[Tensor] = ()) -> list[DepthMap]:
+    limits = one_each(masks or [None], len(maps), "masks")
+    return [with_strength(depth, strength, limit) for depth, limit in zip(maps, limits, strict=True)]

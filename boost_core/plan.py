@@ -1,5 +1,6 @@
 """Which views of an image the network is shown, as plain data."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from .errors import MAX_PASSES, DepthBoostError
@@ -53,7 +54,7 @@ class Plan:
     def __post_init__(self) -> None:
         if max(self.passes, round(self.cost)) > MAX_PASSES:
             raise DepthBoostError(
-                f"This plan has {self.describe()}, past the limit of {MAX_PASSES} an image. Lower the budget."
+                f"This plan has {describe([self])}, past the limit of {MAX_PASSES} an image. Lower the budget."
             )
 
     def __add__(self, later: "Plan") -> "Plan":
@@ -68,11 +69,13 @@ class Plan:
         """In passes at the backend's native size."""
         return sum(level.cost(self.spec) for level in self.levels)
 
-    def describe(self) -> str:
-        return f"{self.passes} {'pass' if self.passes == 1 else 'passes'}, costing {self.cost:.1f} at native size"
-
     def check_image(self, size: Size) -> None:
         if size != self.image:
             raise DepthBoostError(
                 f"The plan was made for a {self.image} image, but this one is {size}. Use one image for every step."
             )
+
+
+def describe(plans: Sequence[Plan]) -> str:
+    passes, cost = sum(plan.passes for plan in plans), sum(plan.cost for plan in plans)
+    return f"{passes} {'pass' if passes == 1 else 'passes'}, costing {cost:.1f} at native size"

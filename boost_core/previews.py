@@ -1,16 +1,21 @@
 """Pictures of each stage, as float32 (h, w, 3) in 0..1."""
 
+from dataclasses import replace
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from .context import Context
-from .depth_map import DepthMap
+from .depth_map import DepthMap, near_is_large
+from .estimate import Estimates, oriented
 from .filters import resize, stretch
 from .geometry import Size
 from .picture import view
+from .pipeline import Source
 from .plan import Plan
 from .resolution import Resolution, starved
+from .spec import Kind
 
 # Previews are for looking at, and ComfyUI keeps every one in memory.
 PREVIEW_SIDE = 1280
@@ -34,28 +39,30 @@ def colourise(values: Tensor) -> Tensor:
     return F.embedding((values.cpu().clamp(0, 1) * 1023).round_().int(), table)
 
 
-def show_depth(depth: DepthMap, long_side: int = PREVIEW_SIDE) -> Tensor:
-    return colourise(resize(depth.normalised()[None, None], depth.size.within(long_side))[0, 0])
+def preview_size(image: Size, count: int = 1) -> Size:
+    """Smaller for each of a long batch."""
+    return image.within(max(PREVIEW_SIDE // 4, round(PREVIEW_SIDE / count**0.5)))
 
 
-def show_raw(values: Tensor, size: Size) -> Tensor:
-    """A (1, 1, h, w) map with near large."""
-    return colourise(stretch(resize(values, size.within(PREVIEW_SIDE)))[0, 0].nan_to_num())
+def show_depth(depth: DepthMap, size: Size) -> Tensor:
+    return colourise(resize(depth.normalised()[None, None], size)[0, 0])
 
 
-def show_context(context: Context) -> Tensor:
+def show_raw(raw: Tensor, kind: Kind, size: Size) -> Tensor:
+    return colourise(stretch(resize(near_is_large(raw, kind), size))[0, 0].nan_to_num())
+
+
+def show_context(context: Context, size: Size) -> Tensor:
     """The edges that the search uses in white, over the density that places patches in blue."""
-    size = context.image.within(PREVIEW_SIDE)
     density = resize(stretch(context.density), size)[0, 0, ..., None] * torch.tensor([0.15, 0.4, 0.9])
     return density.maximum(resize(context.edges.float(), size)[0, 0, ..., None])
 
 
-def show_starved(context: Context, resolution: Resolution) -> Tensor:
+def show_starved(context: Context, resolution: Resolution, size: Size) -> Tensor:
     """In red, the pixels that have no edge in reach at R_x."""
-    edges = show_context(context)
     cells = starved(context.edges.float(), resolution.rx, resolution.spec.native_size)
-    share = F.interpolate(cells, edges.shape[:2], mode="nearest-exact")[0, 0, ..., None]
-    return edges.lerp(torch.tensor(STARVED_COLOUR), 0.6 * share)
+    share = F.interpolate(cells, size, mode="nearest-exact")[0, 0, ..., None]
+    return show_context(context, size).lerp(torch.tensor(STARVED_COLOUR), 0.6 * share)
 
 
 def show_plan(plan: Plan, backdrop: Tensor) -> Tensor:
@@ -76,5 +83,28 @@ def show_plan(plan: Plan, backdrop: Tensor) -> Tensor:
     return result
 
 
-def show_picture(picture: Tensor, long_side: int = PREVIEW_SIDE) -> Tensor:
-    return view(picture, Size.of(picture.shape).within(long_side))[0].permute(1, 2, 0)
+def show_picture(picture: Tensor, size: Size) -> Tensor:
+    return view(picture, size)[0].permute(1, 2, 0)
+
+
+class ViewRecorder:
+    """A source that keeps pictures of each image's first and last level as the network saw them, before merging."""
+
+    def __init__(self, source: Source, size: Size) -> None:
+        self.source, self.size = source, size
+        self.low: list[Tensor] = []
+        self.high: list[Tensor] = []
+
+    def __call__(self, picture: Tensor, plan: Plan) -> Estimates:
+        estimates = self.source(picture, plan)
+        maps = list(estimates.maps)
+        for level, pictures, raws in (
+            (plan.levels[0], self.low, maps),
+            (plan.levels[-1], self.high, maps[-len(plan.levels[-1].patches) :]),
+        ):
+            mosaic = torch.zeros(*self.size, 3)
+            for patch, raw in zip(level.patches, raws, strict=False):
+                box = patch.box.mapped(level.canvas, self.size)
+                mosaic[box.rows, box.columns] = show_raw(oriented(raw, patch), estimates.kind, box.size)
+            pictures.append(mosaic)
+        return replace(estimates, maps=maps)

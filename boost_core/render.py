@@ -4,10 +4,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from .depth_map import POLARITIES, DepthMap
+from .depth_map import DepthMap
 from .errors import check_choice, check_pixels, check_range
 from .filters import blur, dilate, resize_depth, smoothstep
 from .geometry import Size
+from .spec import POLARITIES
 
 FITS = ("crop", "stretch")
 # Softening and dilation are percentages of the short side, up to this.

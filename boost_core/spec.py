@@ -8,7 +8,8 @@ from .geometry import Size
 
 Kind = Literal["inverse depth", "depth", "metric depth"]
 KINDS: tuple[Kind, ...] = ("inverse depth", "depth", "metric depth")
-NATIVE_SIZES = (32, 2048)
+POLARITIES = ("near is white", "near is black")
+NATIVE_SIZES = (64, 2048)
 
 
 @dataclass(frozen=True)

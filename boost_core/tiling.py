@@ -44,7 +44,9 @@ def cover(image: Size, spec: BackendSpec, zoom: float) -> Level:
     """Crops in rows. Alternate ones are mirrored, so that each overlap averages two different looks at no cost."""
     side = _crop_side(spec)
     scaled = image.scaled(zoom * unit_scale(image, spec))
-    canvas = Size(*(length if length > side else math.ceil(length / spec.multiple) * spec.multiple for length in scaled))
+    canvas = Size(
+        *(length if length > side else math.ceil(length / spec.multiple) * spec.multiple for length in scaled)
+    )
     crop = Size(min(side, canvas.height), min(side, canvas.width))
     patches = tuple(
         Patch(Box(top, left, *crop), (crop,), mirrored=(row + column) % 2 == 0)
@@ -73,7 +75,9 @@ def ramp(start: int, side: int, length: int, device: torch.device | None = None)
 
 
 def feather(box: Box, canvas: Size, device: torch.device | None = None) -> Tensor:
-    return torch.outer(ramp(box.top, box.height, canvas.height, device), ramp(box.left, box.width, canvas.width, device))
+    return torch.outer(
+        ramp(box.top, box.height, canvas.height, device), ramp(box.left, box.width, canvas.width, device)
+    )
 
 
 def _crop_side(spec: BackendSpec) -> int:

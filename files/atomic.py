@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import tempfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -29,4 +30,22 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 
 def cannot_write(path: Path, error: OSError) -> DepthBoostError:
-    return DepthBoostError(f"Cannot write {path}: {error.strerror}. Free some space, or choose a folder you can write to.")
+    return DepthBoostError(
+        f"Cannot write {path}: {error.strerror}. Free some space, or choose a folder you can write to."
+    )
+
+
+def check_new(path: Path, *suffixes: str) -> None:
+    if path.suffix.lower() not in suffixes:
+        raise DepthBoostError(f"{path} must end in {' or '.join(suffixes)}.")
+    if path.exists():
+        raise DepthBoostError(f"{path} exists, and is never overwritten. Choose another name, or delete it.")
+
+
+def check_writable(folder: Path) -> None:
+    """Finds out before the long step, not after it."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise cannot_write(folder, error) from error

@@ -11,7 +11,21 @@ from PIL import ExifTags, Image, ImageCms, ImageOps
 
 from ..boost_core.errors import DepthBoostError, check_pixels
 
-SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".tif", ".tiff", ".webp", ".bmp", ".gif", ".avif", ".heic", ".ppm", ".pgm"}
+SUFFIXES = {
+    ".jpg",
+    ".jpeg",
+    ".jfif",
+    ".png",
+    ".tif",
+    ".tiff",
+    ".webp",
+    ".bmp",
+    ".gif",
+    ".avif",
+    ".heic",
+    ".ppm",
+    ".pgm",
+}
 # Only plain pixel formats: some of Pillow's others start outside programs.
 FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "GIF", "AVIF", "PPM")
 PNG_BIT_DEPTH_OFFSET = 24
@@ -49,6 +63,12 @@ def opened(path: Path) -> Iterator[Image.Image]:
         Image.MAX_IMAGE_PIXELS = limit
 
 
+def check_header(path: Path) -> None:
+    """Refuses what is not an image, or is too large, without decoding it."""
+    with opened(path):
+        pass
+
+
 def read_image(path: Path) -> Photo:
     with opened(path) as image:
         profile = image.info.get("icc_profile")
@@ -56,7 +76,10 @@ def read_image(path: Path) -> Photo:
             return Photo(_read_deep(image, path), profile)
         ImageOps.exif_transpose(image, in_place=True)
         if image.mode == "CMYK" and profile:
-            image = ImageCms.profileToProfile(image, io.BytesIO(profile), ImageCms.createProfile("sRGB"), outputMode="RGB") or image
+            image = (
+                ImageCms.profileToProfile(image, io.BytesIO(profile), ImageCms.createProfile("sRGB"), outputMode="RGB")
+                or image
+            )
             profile = None
         mode = "RGBA" if image.has_transparency_data else "RGB"
         coloured = image.mode in ("RGB", "RGBA", "P")

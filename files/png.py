@@ -15,7 +15,7 @@ def encode_png(pixels: np.ndarray, text: Mapping[str, str], profile: bytes | Non
     """(H, W) grey or (H, W, 3 or 4) RGB. No gamma chunk is written, so no reader applies a curve. Text is ASCII."""
     import cv2
 
-    if pixels.ndim == 3:
+    if pixels.ndim == 3 and pixels.shape[2] > 1:
         pixels = pixels[..., [2, 1, 0, 3][: pixels.shape[2]]]
     encoded = cv2.imencode(".png", pixels)[1].tobytes()
     chunks = io.BytesIO()

@@ -58,7 +58,12 @@ MODELS = {
             490,
             "pytorch_model.bin",
         ),
-        _dpt("dpt-beit-large", "Intel/dpt-beit-large-512", BackendSpec(512, 32, attention_share=0.11, licence="MIT"), 1376),
+        _dpt(
+            "dpt-beit-large",
+            "Intel/dpt-beit-large-512",
+            BackendSpec(512, 32, attention_share=0.11, licence="MIT"),
+            1376,
+        ),
         Model(
             "zoedepth",
             BackendSpec(384, 32, "metric depth", attention_share=0.064, licence="MIT"),

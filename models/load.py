@@ -31,7 +31,9 @@ def load_backend(
     return network.to(chosen).backend()
 
 
-def load_network(name_or_path: str | Path, device: torch.device, dtype: torch.dtype, folders: Sequence[Path]) -> Network:
+def load_network(
+    name_or_path: str | Path, device: torch.device, dtype: torch.dtype, folders: Sequence[Path]
+) -> Network:
     """Prepared for `device` but still on the CPU, so that a host can decide when to move it."""
     named = MODELS.get(name_or_path) if isinstance(name_or_path, str) else None
     path = fetch(named, folders) if named else Path(name_or_path)

@@ -72,7 +72,9 @@ class Network(nn.Module):
                     layout = torch.channels_last if tensor.ndim == 4 else torch.preserve_format
                     tensor.data = tensor.to(torch.float32 if module in exact else dtype, memory_format=layout)
         body.last.register_forward_pre_hook(_arguments_to_float32, with_kwargs=True)
-        if device.type == "cpu" and (dtype == torch.float32 or (dtype == torch.bfloat16 and cpu_kernels.has_bfloat16())):
+        if device.type == "cpu" and (
+            dtype == torch.float32 or (dtype == torch.bfloat16 and cpu_kernels.has_bfloat16())
+        ):
             cpu_kernels.pack_linear_layers(body)
 
     def forward(self, crops: Tensor) -> Tensor:

@@ -55,7 +55,9 @@ def from_photo(picture: Tensor, backend: Backend) -> list[Tensor]:
     seen: list[Crops] = []
 
     def record(crops: Crops) -> Merged:
-        seen.extend(Crops(*(part[index, None].cpu() for part in crops[:3]), crops.reach) for index in range(len(crops.base)))
+        seen.extend(
+            Crops(*(part[index, None].cpu() for part in crops[:3]), crops.reach) for index in range(len(crops.base))
+        )
         return merge_closed_form(crops)
 
     final = finish(merge(picture, estimate(picture, plan, backend), record), picture, snap_edges=True)

@@ -9,7 +9,9 @@ from numpy.random import Generator
 from .scenes import SIDE, Layer, compose, soften, spanning, waves
 
 
-def imitate(random: Generator, colour: np.ndarray, layers: Sequence[Layer], coarseness: float, crop: bool) -> np.ndarray:
+def imitate(
+    random: Generator, colour: np.ndarray, layers: Sequence[Layer], coarseness: float, crop: bool
+) -> np.ndarray:
     """`coarseness` is scene pixels for each network pixel. A `crop` lacks context, so it drifts and melts edges."""
     rows, columns = np.indices((SIDE, SIDE), np.float32)
     astray = spanning(random, 0.3, 1) * coarseness
@@ -33,5 +35,7 @@ def imitate(random: Generator, colour: np.ndarray, layers: Sequence[Layer], coar
         if random.random() < 0.25:
             depth += (waves(random, 2) * 1.5).clip(0, 1) * (soften(depth, spanning(random, 5, 25)) - depth)
         depth = (depth - depth.mean()) * np.exp(0.15 * waves(random, 2))
-        depth += contrast * (spanning(random, 0.05, 0.4) * waves(random, 1) + spanning(random, 0.01, 0.1) * waves(random, 4))
+        depth += contrast * (
+            spanning(random, 0.05, 0.4) * waves(random, 1) + spanning(random, 0.01, 0.1) * waves(random, 4)
+        )
     return depth.astype(np.float32)

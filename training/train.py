@@ -59,7 +59,9 @@ def train(
         if (step + 1) % SAVE_EVERY == 0 or step + 1 == steps:
             bar.set_postfix(loss_over_closed_form=(error / loss(merged, target)).item())
             content = io.BytesIO()
-            torch.save({"network": network.state_dict(), "optimiser": optimiser.state_dict(), "done": step + 1}, content)
+            torch.save(
+                {"network": network.state_dict(), "optimiser": optimiser.state_dict(), "done": step + 1}, content
+            )
             write_atomically(state_file, content.getvalue())
     return save({name: tensor.cpu().contiguous() for name, tensor in network.state_dict().items()})
 
@@ -71,7 +73,9 @@ def loss(result: Tensor, target: Tensor) -> Tensor:
     for distance in DISTANCES:
         for axis in (2, 3):
             length = result.shape[axis] - distance
-            found, true = (maps.narrow(axis, distance, length) - maps.narrow(axis, 0, length) for maps in (result, target))
+            found, true = (
+                maps.narrow(axis, distance, length) - maps.narrow(axis, 0, length) for maps in (result, target)
+            )
             total = total + (weight.narrow(axis, 0, length) * (found - true).abs()).mean() / math.sqrt(distance)
             if distance >= 8:
                 reversed_order = (-found * true.sign() / 0.03 + 1).sigmoid()
@@ -86,5 +90,7 @@ def _batch(random: np.random.Generator, scenes: Sequence[Tensor], real: Sequence
         item = source[random.integers(len(source))]
         top, left = (random.integers(side - CROP + 1) for side in item.shape[1:])
         crop = item[[*range(MAPS), *(MAPS + random.permutation(3))], top : top + CROP, left : left + CROP]
-        crops.append(crop.flip([axis for axis in (1, 2) if random.random() < 0.5]).rot90(int(random.integers(2)), (1, 2)))
+        crops.append(
+            crop.flip([axis for axis in (1, 2) if random.random() < 0.5]).rot90(int(random.integers(2)), (1, 2))
+        )
     return torch.stack(crops).float()

@@ -1,0 +1,1 @@
+"""Occlusion-aware depth of field."""

@@ -1,0 +1,167 @@
+"""The door to depth of field: units, colour and focus."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from ..depth_map import DepthMap
+from ..errors import DepthBoostError, check_range
+from ..filters import TINY, resize, resize_depth, smoothstep
+from ..geometry import Size
+from ..harden import harden
+from ..picture import Array, as_batch, as_masks, as_tensor, as_unit_floats, check_finite, white_level
+from .aperture import Aperture
+from .layers import SHARP_RADIUS, render
+
+MAX_BLUR_PERCENT = 10
+# Highlight gain acts on linear values that rise through this range, where a camera starts to clip.
+HIGHLIGHTS = (0.6, 1.0)
+# Estimated steps are up to this wide on each side: in pixels, or as a share of the short side if that is more.
+STEP_RADIUS = 5
+STEP_SHARE = 1 / 400
+# A point's focus is the median over this share of the short side around it, so a click on an edge picks one side.
+POINT_SHARE = 0.004
+ROUND = Aperture()
+
+
+class Defocused(NamedTuple):
+    """The image, and (H, W) from 0 to 1 how sharp each pixel stayed."""
+
+    image: Array
+    in_focus: Array
+
+
+@torch.no_grad()
+def defocus(
+    image: Array,
+    inverse_depth: Array,
+    focus: float,
+    scale: float,
+    input_is_linear: bool = False,
+    *,
+    sharp_zone: float = 0,
+    aperture: Aperture = ROUND,
+    highlight_gain: float = 0,
+) -> Array:
+    """Blurs an (H, W, 3 or 4) image by a radius of scale x |inverse_depth - focus| pixels, on the image's device.
+
+    sharp_zone: the width, in the depth's units, of the zone around the focus that stays sharp.
+    The result is an array or a tensor as the image is, of the same integer type or else float32.
+    """
+    check_range("highlight_gain", highlight_gain, 0, 100)
+    for name, value in (("scale", scale), ("sharp_zone", sharp_zone), ("the size of focus", abs(focus))):
+        check_range(name, value, 0, 1e12)
+    source = _one_image(image)
+    pixels, depth = as_unit_floats(source), as_tensor(inverse_depth).to(source.device, torch.float32)
+    if depth.shape != pixels.shape[:2]:
+        raise DepthBoostError(
+            f"Expected depth shaped {tuple(pixels.shape[:2])}, as the image is; received {tuple(depth.shape)}."
+        )
+    check_finite(pixels, "image")
+    check_finite(depth, "depth map")
+    depth = harden(depth[None, None], max(STEP_RADIUS, round(STEP_SHARE * min(depth.shape))))[0, 0]
+    radius = blur_radius(depth, focus, scale, sharp_zone).clamp_(-max(depth.shape), max(depth.shape))
+    result = _expose(pixels, radius, input_is_linear, aperture, highlight_gain)
+    if white_level(source) > 1:
+        result = result.clamp_(0, 1).mul_(white_level(source)).round_().to(source.dtype)
+    result = result.reshape(image.shape)
+    return result if isinstance(image, Tensor) else result.numpy()
+
+
+def depth_of_field(
+    image: Array,
+    depth: DepthMap | Array,
+    focus: float | tuple[float, float] | Array = 0.9,
+    blur: float = 1,
+    *,
+    sharp_zone: float = 0.05,
+    aperture: Aperture = ROUND,
+    highlight_gain: float = 0,
+    input_is_linear: bool = False,
+) -> Defocused:
+    """`defocus` in an artist's units, which look the same at any resolution.
+
+    focus: from 0 (far) to 1 (near) of the map's range; a point (x, y) in 0..1 from the top left; or a mask.
+    blur: the radius at the opposite end of the range, as a percentage of the image's long side.
+    sharp_zone: as a share of the range.
+    """
+    check_range("blur", blur, 0, MAX_BLUR_PERCENT)
+    check_range("sharp_zone", sharp_zone, 0, 1)
+    size = Size(*_one_image(image).shape[:2])
+    depth = depth if isinstance(depth, DepthMap) else DepthMap.of(as_tensor(depth).float())
+    depth.check_image(size)
+    values = resize_depth(depth.normalised().clamp_(0, 1)[None, None], size)[0, 0]
+    plane, scale = _focus_value(values, focus), blur / 100 * max(size)
+    result = defocus(
+        image,
+        values,
+        plane,
+        scale,
+        input_is_linear,
+        sharp_zone=sharp_zone,
+        aperture=aperture,
+        highlight_gain=highlight_gain,
+    )
+    # A blur of a thousandth of the picture is about what the eye notices.
+    in_focus = 1 - smoothstep(blur_radius(values, plane, scale, sharp_zone).abs_(), 0, max(size) / 1000 + SHARP_RADIUS)
+    return Defocused(result, in_focus if isinstance(image, Tensor) else in_focus.numpy())
+
+
+def blur_radius(depth: Tensor, focus: float, scale: float, sharp_zone: float) -> Tensor:
+    return torch.nn.functional.softshrink(depth - focus, sharp_zone / 2).mul_(scale)
+
+
+def _one_image(image: Array) -> Tensor:
+    batch = as_batch(image)
+    if len(batch) != 1:
+        raise DepthBoostError(f"Expected one image shaped (H, W, 3); received a batch of {len(batch)}.")
+    return batch[0]
+
+
+def _focus_value(values: Tensor, focus: float | tuple[float, float] | Array) -> float:
+    size = Size.of(values.shape)
+    if isinstance(focus, tuple | list):
+        for name, share in zip("xy", focus, strict=True):
+            check_range(f"the focus point's {name}", share, 0, 1)
+        x, y = (round(share * (side - 1)) for share, side in zip(focus, size[::-1], strict=True))
+        reach = round(POINT_SHARE * min(size))
+        return values[max(0, y - reach) : y + reach + 1, max(0, x - reach) : x + reach + 1].median().item()
+    if isinstance(focus, int | float) or not focus.ndim:
+        check_range("focus", float(focus), 0, 1)
+        return float(focus)
+    mask = resize(as_masks(focus)[0], size)[0, 0]
+    if not mask.any():
+        raise DepthBoostError("The focus mask is empty. Paint over the subject, or focus by a point or a value.")
+    return values[mask >= mask.max() / 2].median().item()
+
+
+def _expose(pixels: Tensor, radius: Tensor, is_linear: bool, aperture: Aperture, highlight_gain: float) -> Tensor:
+    channels = 3 if pixels.shape[2] >= 3 else 1
+    colour, alpha = pixels[..., :channels], pixels[..., channels:]
+    light = colour if is_linear else _decode(colour)
+    if highlight_gain:
+        bright = smoothstep(light.amax(2), *HIGHLIGHTS) * smoothstep(radius.abs(), SHARP_RADIUS, 4)
+        light = light * (1 + highlight_gain * bright[..., None])
+    if alpha.numel():
+        light = torch.cat([light * alpha, alpha], 2)
+    blurred = render(light, radius, aperture)
+    # Pixels that the lens left alone are passed through, free of rounding.
+    untouched = ((blurred - light).abs_().amax(2) <= 1e-6) & (radius.abs() <= SHARP_RADIUS)
+    if alpha.numel():
+        blurred[..., :channels] /= blurred[..., channels:].clamp(min=TINY)
+    if not is_linear:
+        blurred[..., :channels] = _encode(blurred[..., :channels])
+    return torch.where(untouched[..., None], pixels, blurred)
+
+
+def _decode(srgb: Tensor) -> Tensor:
+    return torch.where(
+        srgb <= 0.04045, srgb / 12.92, (srgb + 0.055).div_(1.055).clamp_(min=TINY).log_().mul_(2.4).exp_()
+    )
+
+
+def _encode(light: Tensor) -> Tensor:
+    return torch.where(
+        light <= 0.0031308, light * 12.92, light.clamp(min=TINY).log_().div_(2.4).exp_().mul_(1.055).sub_(0.055)
+    )

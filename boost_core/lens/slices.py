@@ -1,0 +1,118 @@
+"""Blurring one depth slice, only in the tiles that hold some of it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from ..filters import TINY
+from ..geometry import Size
+
+TILE = 64
+# A slice is blurred on the coarsest grid on which its radius is at most this many cells.
+MAX_RADIUS = 12
+# Tiles blurred in one call: on a CPU few enough to stay in the cache, on a GPU enough to fill it.
+TILES_PER_CALL = {"cpu": 32, "other": 1024}
+
+
+@dataclass(frozen=True)
+class Surfaces:
+    """The picture on a grid of `cell` pixels. A cell keeps its near and its far part apart, so neither bleeds.
+
+    values: (parts, h, w, channels), premultiplied by coverage, which is the last channel.
+    radius: (parts, h, w, 1), the signed blur radius in full-size pixels.
+    """
+
+    values: Tensor
+    radius: Tensor
+    cell: int = 1
+
+    @property
+    def size(self) -> Size:
+        return Size(*self.radius.shape[1:3])
+
+    @property
+    def tiled_size(self) -> Size:
+        return Size(*(side + -side % TILE for side in self.size))
+
+    @cached_property
+    def coarser(self) -> "Surfaces":
+        odd = (0, 0, 0, self.size.width % 2, 0, self.size.height % 2)
+        values, radius = (F.pad(self.values, odd), F.pad(self.radius, odd)) if any(odd) else (self.values, self.radius)
+        corners = [
+            (part, slice(y, None, 2), slice(x, None, 2)) for part in range(len(radius)) for y in (0, 1) for x in (0, 1)
+        ]
+        radii, coverage = (torch.stack([source[corner] for corner in corners]) for source in (radius, values[..., -1:]))
+        near = radii * coverage.sum(0) > (radii * coverage).sum(0)
+        parts = values.new_zeros(2, *radii.shape[1:3], values.shape[3])
+        for corner, is_near in zip(corners, near.float(), strict=True):
+            parts[0].addcmul_(values[corner], 1 - is_near)
+            parts[1].addcmul_(values[corner], is_near)
+        sums = torch.stack([(radii * coverage * side).sum(0) for side in (~near, near)])
+        means = sums / (parts[..., -1:] + TINY)
+        # An empty part takes the other's radius, so that it adds no slice to its tile.
+        return Surfaces(parts, torch.where(parts[..., -1:] > 0, means, means.flip(0)), 2 * self.cell)
+
+    def for_radius(self, radius: float) -> "Surfaces":
+        return self if abs(radius) <= MAX_RADIUS * self.cell else self.coarser.for_radius(radius)
+
+    def blank(self) -> Tensor:
+        """An empty layer, (h, w, channels), rounded up to whole tiles."""
+        return self.values.new_zeros(*self.tiled_size, self.values.shape[3])
+
+    @cached_property
+    def _padded(self) -> tuple[Tensor, Tensor]:
+        """With no coverage beyond the picture, so that blur at its border averages only what is inside."""
+        margins = (MAX_RADIUS, MAX_RADIUS + -self.size.width % TILE, MAX_RADIUS, MAX_RADIUS + -self.size.height % TILE)
+        return F.pad(self.values, (0, 0, *margins)), F.pad(self.radius[..., 0], margins, mode="replicate")[..., None]
+
+    def occupied(self, radii: Tensor) -> Tensor:
+        """(slices, rows, columns) on the CPU: whether a tile or its margin has a radius next to that slice's."""
+        radius = self._padded[1][..., 0]
+        gaps = torch.bucketize(radius, radii.to(radius.device), out_int32=True).long()
+        # Both the tile and its margin are whole numbers of blocks.
+        block = 4
+        rows, columns = (torch.arange(side, device=radius.device) // block for side in radius.shape[1:])
+        found = torch.zeros(
+            len(radii) + 1, len(rows) // block, len(columns) // block, dtype=torch.bool, device=radius.device
+        )
+        found[gaps, rows[:, None], columns] = True
+        side, step = (TILE + 2 * MAX_RADIUS) // block, TILE // block
+        tiles = found.unfold(1, side, step).any(-1).unfold(2, side, step).any(-1).cpu()
+        return tiles[:-1] | tiles[1:]
+
+    def paint(self, layer: Tensor, tiles: Tensor, radii: tuple[float, float, float], kernel: Tensor) -> None:
+        """Blurs the slice at the middle of three radii, and lays it over `layer` in the (n, 2) tiles.
+
+        Its opacity is its share of what is at or behind it, which carries it on behind nearer things.
+        """
+        before, at, after = radii
+        reach = len(kernel) // 2
+        side, start = TILE + 2 * reach, MAX_RADIUS - reach
+        values, radius = (
+            source[:, start:, start:].unfold(1, side, TILE).unfold(2, side, TILE).permute(1, 2, 0, 4, 5, 3)
+            for source in self._padded
+        )
+        target = layer.unfold(0, TILE, TILE).unfold(1, TILE, TILE).permute(0, 1, 3, 4, 2)
+        for chunk in tiles.to(layer.device).split(TILES_PER_CALL.get(layer.device.type, TILES_PER_CALL["other"])):
+            index = chunk.unbind(1)
+            part, part_radius = values[index], radius[index]
+            behind = ((after - part_radius) / (after - at)).clamp_(0, 1)
+            share = ((part_radius - before) / (at - before)).clamp_(0, 1).mul_(behind)
+            stack = torch.cat([part * share, part[..., -1:] * behind], 4)
+            blurred = _convolve(stack[:, 0] if stack.shape[1] == 1 else stack[:, 0] + stack[:, 1], kernel)
+            over = blurred[..., :-1] / blurred[..., -1:].clamp(min=1e-6)
+            target[index] = over.addcmul_(target[index], 1 - over[..., -1:])
+
+
+def _convolve(tiles: Tensor, kernel: Tensor) -> Tensor:
+    """(n, h, w, c), less the kernel's margin. Tiles become channels, which the CPU's kernels vectorise over."""
+    if len(kernel) == 1:
+        return tiles
+    count, side, _, channels = tiles.shape
+    wide = tiles.permute(1, 2, 0, 3).reshape(1, side, side, -1).permute(0, 3, 1, 2)
+    weight = kernel.to(tiles.device).expand(count * channels, 1, -1, -1).contiguous()
+    blurred = F.conv2d(wide, weight, groups=count * channels)
+    return blurred.permute(0, 2, 3, 1).reshape(TILE, TILE, count, channels).permute(2, 0, 1, 3)

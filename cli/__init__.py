@@ -1,0 +1,1 @@
+"""The `depth-boost` command."""

@@ -1,0 +1,166 @@
+"""Every command's options. Nothing slow is imported here."""
+
+from argparse import ArgumentParser
+from pathlib import Path
+
+from .. import __version__
+from ..boost_core.settings import DEFAULT_PRESET, PRESETS
+from ..boost_core.spec import KINDS, POLARITIES
+from ..files.formats import FORMATS, DepthFormat
+from ..models.catalogue import DEFAULT_MERGER, DEFAULT_MODEL, MERGERS, PRECISIONS
+
+DEFAULT = " (default: %(default)s)"
+
+
+def make_parser() -> ArgumentParser:
+    parser = ArgumentParser(prog="depth-boost", description="Sharp, full-resolution depth from any depth network.")
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, summary, parts in (
+        ("run", "boost images and folders", (_run, _planning, _running, _format)),
+        ("plan", "print an image's passes and cost, without loading a network", (_image, _planning)),
+        ("defocus", "blur a photo as a lens would", (_image, _defocus, _foreign_depth, _planning, _running)),
+        ("export", "save a depth file in another format", (_export, _foreign_depth, _format)),
+        ("models", "list the models, their licences, and which are on disk", (_folders,)),
+        ("evaluate", "score against ground truth", (_evaluate, _foreign_depth, _planning, _running)),
+        ("train", "train a merge network", (_train, _device)),
+    ):
+        command = commands.add_parser(name, help=summary, description=summary)
+        for add in parts:
+            add(command)
+    return parser
+
+
+def _run(parser: ArgumentParser) -> None:
+    parser.add_argument("inputs", nargs="*", type=Path, metavar="INPUT", help="images, and folders to search for them")
+    parser.add_argument("--example", action="store_true", help="also boost the photo that comes with Depth Boost")
+    parser.add_argument("-o", "--output", type=Path, default=Path(), metavar="DIR", help="default: the current folder")
+    parser.add_argument("--preview", action="store_true", help="also write the map in colour")
+    parser.add_argument(
+        "--stages", action="store_true", help="also write the edges, low, high, base and patches pictures"
+    )
+
+
+def _image(parser: ArgumentParser) -> None:
+    parser.add_argument("image", type=Path, metavar="IMAGE")
+
+
+def _planning(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--model", default=DEFAULT_MODEL, metavar="NAME_OR_PATH", help="see `depth-boost models`" + DEFAULT
+    )
+    parser.add_argument(
+        "--preset", default=DEFAULT_PRESET, choices=PRESETS, help="more passes give finer detail" + DEFAULT
+    )
+    parser.add_argument(
+        "--budget", type=float, help="the most that an image may cost in native passes, in place of the preset's"
+    )
+
+
+def _folders(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--models-dir", type=Path, action="append", default=[], metavar="DIR", help="also look for models here"
+    )
+
+
+def _device(parser: ArgumentParser) -> None:
+    parser.add_argument("--device", default="auto", help="auto, cpu, mps, cuda or cuda:N")
+    parser.add_argument("--precision", default="auto", choices=PRECISIONS, help="auto is half where that is fast")
+    _folders(parser)
+
+
+def _running(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--merger", default=DEFAULT_MERGER, metavar="NAME_OR_PATH", help=", ".join(MERGERS) + " or a file" + DEFAULT
+    )
+    _device(parser)
+
+
+def _format(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--format", choices=FORMATS, help="default: png, 16-bit with near white; for export, the output's extension"
+    )
+    for name, end in (("near", "nearest"), ("far", "farthest")):
+        text = f"for exr-distance: how far the {end} point is{DEFAULT}"
+        parser.add_argument(f"--{name}", type=float, default=getattr(DepthFormat, name), help=text)
+    parser.add_argument("--hard-edges", action="store_true", help="leave no in-between pixels on depth steps")
+
+
+def _foreign_depth(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--kind", default=KINDS[0], choices=KINDS, help="what another program's depth file holds" + DEFAULT
+    )
+    parser.add_argument(
+        "--polarity", default=POLARITIES[0], choices=POLARITIES, help="and which end is bright" + DEFAULT
+    )
+
+
+def _export(parser: ArgumentParser) -> None:
+    parser.add_argument("depth", type=Path, metavar="DEPTH")
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE", help="a new .png or .exr")
+
+
+def _defocus(parser: ArgumentParser) -> None:
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="a new .png (default: <stem>_defocus.png)")
+    parser.add_argument(
+        "--depth", type=Path, metavar="FILE", help="the photo's depth; without it, the photo is boosted first"
+    )
+    focus = parser.add_mutually_exclusive_group()
+    focus.add_argument("--focus", type=float, help="from 0 (far) to 1 (near) of the map's range")
+    focus.add_argument(
+        "--focus-point",
+        type=float,
+        nargs=2,
+        default=(0.5, 0.5),
+        metavar=("X", "Y"),
+        help="in 0..1 from the top left (default: the centre)",
+    )
+    focus.add_argument("--focus-mask", type=Path, metavar="FILE", help="an image that is white on the subject")
+    for name, default, text in (
+        ("blur", 1, "the largest radius, as a percentage of the long side"),
+        ("sharp-zone", 0.05, "the share of the depth range that stays sharp"),
+        ("highlight-gain", 0, "brightens clipped highlights as they blur"),
+        ("rotation", 0, "of the blades, in degrees"),
+        ("anamorphic", 1, "the bokeh's height over its width"),
+    ):
+        parser.add_argument(f"--{name}", type=float, default=default, help=text + DEFAULT)
+    parser.add_argument("--blades", type=int, default=0, help="0 for round bokeh, or 3 to 12")
+    parser.add_argument("--linear", action="store_true", help="the photo is in linear light, not sRGB")
+
+
+def _evaluate(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "dataset", type=Path, metavar="DATASET", help="a folder in the Middlebury, iBims-1 or DIODE layout"
+    )
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        default=Path("evaluation-results"),
+        metavar="DIR",
+        help="for maps and scores" + DEFAULT,
+    )
+    parser.add_argument(
+        "--maps", type=Path, metavar="DIR", help="score another tool's <scene>_depth or <scene> files instead"
+    )
+
+
+def _train(parser: ArgumentParser) -> None:
+    parser.add_argument("inputs", nargs="+", type=Path, metavar="PHOTOS", help="images, and folders to search for them")
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        default=Path("training-results"),
+        metavar="DIR",
+        help="for data and weights" + DEFAULT,
+    )
+    parser.add_argument(
+        "--model", metavar="NAME_OR_PATH", help="also learn from this network's real estimates of the photos"
+    )
+    for name, default, text in (
+        ("scenes", 2000, "procedural scenes"),
+        ("steps", 6000, "training steps"),
+        ("seed", 0, "for both"),
+    ):
+        parser.add_argument(f"--{name}", type=int, default=default, help=text + DEFAULT)

@@ -1,0 +1,20 @@
+"""`depth-boost plan`: what a run would cost."""
+
+from argparse import Namespace
+
+from ..boost_core.plan import describe
+from ..files.images import read_image
+from .options import settings_from
+
+
+def main(options: Namespace) -> None:
+    settings, pixels = settings_from(options), read_image(options.image).pixels
+    from ..api import plan
+
+    planned = plan(pixels, options.model, settings)[0]
+    print(f"{planned.image} image, {options.model} (native size {planned.spec.native_size}), {options.preset}")
+    print(f"{'level':>5}  {'canvas':>11}  {'passes':>6}  {'cost':>7}  inputs")
+    for number, level in enumerate(planned.levels):
+        sizes = ", ".join(map(str, dict.fromkeys(level.inputs)))
+        print(f"{number:5}  {level.canvas!s:>11}  {len(level.inputs):6}  {level.cost(planned.spec):7.1f}  {sizes}")
+    print(describe([planned]))

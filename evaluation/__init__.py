@@ -1,0 +1,1 @@
+"""Scoring depth maps. Needs the `evaluate` extra."""

@@ -1,0 +1,1 @@
+"""The ComfyUI nodes. Only `host` imports ComfyUI."""

@@ -1,0 +1,116 @@
+"""A pair of nodes between which any IMAGE -> IMAGE depth node does the estimating."""
+
+from itertools import islice
+
+from torch import Tensor
+
+from ..boost_core.depth_map import raw_map
+from ..boost_core.errors import DepthBoostError
+from ..boost_core.estimate import Estimates, crops
+from ..boost_core.picture import Pictures, as_batch
+from ..boost_core.pipeline import plan_images, run_plans
+from ..boost_core.plan import Plan, describe
+from ..boost_core.settings import settings_of
+from ..boost_core.spec import NATIVE_SIZES, BackendSpec, Kind
+from . import host, sockets
+from .host import io
+from .sockets import CATEGORY
+
+# The whole plan, and whether its preset snaps edges. Not a PLAN, which holds only the patches that follow a base.
+CROP_PLAN = io.Custom("DEPTH_BOOST_CROP_PLAN")
+CropPlan = tuple[list[Plan], bool]
+
+
+class DepthBoostSplitCrops(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        least, most = NATIVE_SIZES
+        tooltip = "The size that your depth node works best at: 504 for Depth Anything 3, 518 for V2, 768 for Marigold."
+        return io.Schema(
+            "DepthBoostSplitCrops",
+            "Split Into Crops",
+            CATEGORY,
+            description="Emits the whole view and every planned crop, for any depth node to estimate.",
+            inputs=[
+                sockets.image_input(),
+                sockets.preset_input(),
+                io.Int.Input("native_size", default=518, min=least, max=most, tooltip=tooltip),
+                sockets.clip_input(),
+                io.Mask.Input("mask", optional=True, tooltip="Patches go only where this is white."),
+            ],
+            outputs=[
+                io.Image.Output("crops", is_output_list=True, tooltip="To your depth node, which runs once for each."),
+                CROP_PLAN.Output("crop_plan", tooltip="To Merge Crops."),
+            ],
+            hidden=[io.Hidden.unique_id],
+        )
+
+    @classmethod
+    def execute(
+        cls, image: Tensor, preset: str, native_size: int, clip: bool, mask: Tensor | None = None
+    ) -> io.NodeOutput:
+        pictures, settings = Pictures(image), settings_of(preset)
+        plans = plan_images(pictures, BackendSpec(native_size), settings, clip, sockets.masks(mask))
+        host.show_text(cls, describe(plans))
+        views = [
+            crop.permute(0, 2, 3, 1).contiguous()
+            for picture, plan in zip(pictures, plans, strict=True)
+            for level in plan.levels
+            for crop in crops(picture, level)
+        ]
+        return io.NodeOutput(views, (plans, settings.snap_edges))
+
+
+class DepthBoostMergeCrops(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return io.Schema(
+            "DepthBoostMergeCrops",
+            "Merge Crops",
+            CATEGORY,
+            description="Merges what your depth node made of the crops into one sharp map.",
+            is_input_list=True,
+            inputs=[
+                sockets.image_input(),
+                CROP_PLAN.Input("crop_plan", tooltip="From Split Into Crops."),
+                io.Image.Input("estimates", tooltip="Your depth node's grey output, one for each crop, at any size."),
+                *sockets.kind_inputs(),
+                sockets.merger_input(),
+            ],
+            outputs=sockets.depth_outputs(),
+        )
+
+    @classmethod
+    def execute(
+        cls,
+        image: list[Tensor],
+        crop_plan: list[CropPlan],
+        estimates: list[Tensor],
+        kind: list[Kind],
+        polarity: list[str],
+        merger: list[str],
+    ) -> io.NodeOutput:
+        if len(image) != 1 or len(crop_plan) != 1:
+            raise DepthBoostError(
+                "Merge Crops takes the one image or batch that Split Into Crops got, not a list of them."
+            )
+        plans, snap_edges = crop_plan[0]
+        received = [item for batch in estimates for item in as_batch(batch)]
+        expected = sum(plan.passes for plan in plans)
+        if len(received) != expected:
+            raise DepthBoostError(
+                f"Expected {expected} estimates, one for each crop; received {len(received)}. "
+                "Wire Split Into Crops' crops through your depth node to estimates, with nothing that drops or adds images."
+            )
+
+        def prepared(item: Tensor) -> Tensor:
+            host.check_cancelled()
+            return raw_map(item, kind[0], polarity[0]).to(host.device())
+
+        maps = map(prepared, received)
+
+        def source(_: Tensor, plan: Plan) -> Estimates:
+            return Estimates(plan, islice(maps, plan.passes), kind[0])
+
+        merged = run_plans(Pictures(image[0]), plans, source, sockets.merger_named(merger[0]), snap_edges=snap_edges)
+        return sockets.with_image(merged)

@@ -1,0 +1,151 @@
+"""The nodes that run the network: the two long stages, and all the stages in one."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from torch import Tensor
+
+from ..boost_core.base_views import plan_base
+from ..boost_core.depth_map import DepthMap
+from ..boost_core.estimate import estimate
+from ..boost_core.picture import Pictures
+from ..boost_core.pipeline import Source, one_each, plan_images, run_plans, with_strengths
+from ..boost_core.plan import Plan, describe
+from ..boost_core.previews import ViewRecorder, preview_size, show_depth
+from ..boost_core.resolution import Resolution
+from ..boost_core.settings import HIGH_VIEWS, Settings, settings_of
+from . import host, sockets
+from .host import HostedBackend, io
+from .planning import RESOLUTION_TIP
+from .sockets import CATEGORY, DEPTH, PLAN, RESOLUTION, STAGES
+
+
+def _source(backend: HostedBackend, pictures: Pictures, plans: Sequence[Plan]) -> Source:
+    passes = sum(plan.passes for plan in one_each(plans, len(pictures), "plans"))
+    progress = host.progress(passes, backend.network.spec.kind)
+    return partial(estimate, backend=backend.ready(pictures.size), progress=progress)
+
+
+class DoubleEstimate(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        tooltip = (
+            "crops: native-size crops that cover the image, best for transformers. one pass: the paper's single "
+            "pass at R_x, best for convolutional networks. auto picks between them. none: the low view alone."
+        )
+        return io.Schema(
+            "DoubleEstimate",
+            "Double Estimate",
+            STAGES,
+            description="Merges a low view, for the scene's structure, with a high one, for its detail.",
+            inputs=[
+                sockets.image_input(),
+                sockets.backend_input(),
+                RESOLUTION.Input("resolution", tooltip=RESOLUTION_TIP),
+                sockets.choice("high_view", HIGH_VIEWS, tooltip),
+                sockets.merger_input(),
+                sockets.own_base_input(),
+            ],
+            outputs=[
+                DEPTH.Output("base", tooltip="For Merge Patches, or for use as it is."),
+                io.Image.Output("low", tooltip="The low view in colour."),
+                io.Image.Output("high", tooltip="The high view in colour, before merging."),
+                io.Image.Output("preview", tooltip="The merged base in colour."),
+            ],
+        )
+
+    @classmethod
+    def execute(
+        cls,
+        image: Tensor,
+        backend: HostedBackend,
+        resolution: list[Resolution],
+        high_view: str,
+        merger: str,
+        base: list[DepthMap] | None = None,
+    ) -> io.NodeOutput:
+        pictures = Pictures(image)
+        plans = [plan_base(each, Settings(high_view=high_view).high_view) for each in resolution]
+        size = preview_size(pictures.size, len(pictures))
+        views = ViewRecorder(_source(backend, pictures, plans), size)
+        maps = run_plans(pictures, plans, views, sockets.merger_named(merger), base, resumable=True)
+        previews = (views.low, views.high, (show_depth(depth, size) for depth in maps))
+        return io.NodeOutput(maps, *(sockets.batch(each, len(maps)) for each in previews))
+
+
+class MergePatches(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        tooltip = "Make each depth step sharp at full size, on the photo's own edge. Off, the map is only enlarged."
+        return io.Schema(
+            "MergePatches",
+            "Merge Patches",
+            STAGES,
+            description="Estimates each patch and merges it into the base, from coarse to fine.",
+            inputs=[
+                sockets.image_input(),
+                DEPTH.Input("base", tooltip="From Double Estimate, or your own map."),
+                PLAN.Input("plan", tooltip="The patches, from Select Patches."),
+                sockets.backend_input(),
+                sockets.merger_input(),
+                io.Boolean.Input("snap_edges", default=Settings.snap_edges, tooltip=tooltip),
+            ],
+            outputs=sockets.depth_outputs(),
+        )
+
+    @classmethod
+    def execute(
+        cls,
+        image: Tensor,
+        base: list[DepthMap],
+        plan: list[Plan],
+        backend: HostedBackend,
+        merger: str,
+        snap_edges: bool,
+    ) -> io.NodeOutput:
+        pictures = Pictures(image)
+        source = _source(backend, pictures, plan)
+        return sockets.with_image(run_plans(pictures, plan, source, sockets.merger_named(merger), base, snap_edges))
+
+
+class DepthBoost(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return io.Schema(
+            "DepthBoost",
+            "Depth Boost",
+            CATEGORY,
+            description="A sharp, full-resolution depth map in one node.",
+            search_aliases=["depth map", "depth estimation", "depth anything", "midas", "controlnet preprocessor"],
+            inputs=[
+                sockets.image_input(),
+                sockets.backend_input(),
+                sockets.preset_input(),
+                sockets.clip_input(),
+                sockets.merger_input(),
+                sockets.own_base_input(),
+                io.Mask.Input(
+                    "mask", optional=True, tooltip="Patches go, and detail is added, only where this is white."
+                ),
+            ],
+            outputs=sockets.depth_outputs(),
+            hidden=[io.Hidden.unique_id],
+        )
+
+    @classmethod
+    def execute(
+        cls,
+        image: Tensor,
+        backend: HostedBackend,
+        preset: str,
+        clip: bool,
+        merger: str,
+        base: list[DepthMap] | None = None,
+        mask: Tensor | None = None,
+    ) -> io.NodeOutput:
+        pictures, settings, masks = Pictures(image), settings_of(preset), sockets.masks(mask)
+        plans = plan_images(pictures, backend.network.spec, settings, clip, masks)
+        host.show_text(cls, describe(plans))
+        source = _source(backend, pictures, plans)
+        maps = run_plans(pictures, plans, source, sockets.merger_named(merger), base, settings.snap_edges)
+        return sockets.with_image(with_strengths(maps, 1, masks))
