@@ -15,13 +15,13 @@ CELLS = 48
 VARIANCE_FLOOR = 0.03
 # A detail counts in full from this correlation with the base, and not at all below zero.
 FULL_CORRELATION = 0.3
-# A base edge is lost if nothing this near, as a share of the side, is steeper than it over MARGIN.
-EDGE_SEARCH = 0.022
+# A base edge is lost if nothing this near, as a share of the image's side, is steeper than it over MARGIN.
+EDGE_SEARCH = 0.009
 MARGIN = 1.5
 # How far a lost edge spreads distrust, as a share of the side, and how strongly. A tighter reach bends
 # the surfaces around it.
 DISTRUST_REACH = 0.16
-DISTRUST = 40
+DISTRUST = 32
 # Edge energy below this, over the side, is too faint for its loss to matter.
 FAINT = 0.02
 
@@ -56,14 +56,14 @@ def match(crops: Crops) -> Match:
     gain, offset = resize(blur(torch.cat([gain, means[:, :1] - gain * means[:, 1:]], 1), sigma), size).split(1, 1)
     matched = gain * detail + offset
     agreement = smoothstep(mean(base * detail), 0, FULL_CORRELATION)
-    return Match(base, matched, agreement * _edges_kept(base, matched, grid))
+    return Match(base, matched, agreement * _edges_kept(base, matched, grid, crops.image_side))
 
 
-def _edges_kept(base: Tensor, detail: Tensor, grid: Size) -> Tensor:
+def _edges_kept(base: Tensor, detail: Tensor, grid: Size, image_side: int) -> Tensor:
     """A patch may add edges, never erase them: a network that sees only blur or glare melts what it cannot place."""
     size = Size.of(base.shape)
     before, after = slope(blur(torch.cat([base, detail], 1), 1)).split(1, 1)
-    lost = (before - MARGIN * dilate(after, max(1, round(EDGE_SEARCH * min(size))))).clamp(min=0)
+    lost = (before - MARGIN * dilate(after, max(1, round(EDGE_SEARCH * image_side)))).clamp(min=0)
     energies = torch.cat([lost.square(), before.square() + after.square()], 1)
     lost, present = blur(resize(energies, grid), DISTRUST_REACH * min(grid)).split(1, 1)
     return resize(torch.exp(-DISTRUST * lost / (present + FAINT / min(size))), size)

@@ -18,7 +18,7 @@ from .plan import Level, Patch
 from .tiling import feather
 
 # Patches merged in one call. On a CPU, one at a time stays in the cache.
-GPU_BATCH = 8
+CPU_BATCH, GPU_BATCH = 1, 8
 # Where the summed feather is below this, at the rim of a group of patches, the change fades out.
 FULL_COVERAGE = 0.5
 # Where patches overlap, a trusted one outvotes one that had nothing to add.
@@ -28,12 +28,16 @@ OWN_REACH = 0.03
 
 
 class Crops(NamedTuple):
-    """What a merger gets: (N, 1, h, w) maps with near large, RGB (N, 3, h, w) in 0..1, and the level's reach."""
+    """What a merger gets: (N, 1, h, w) maps with near large, and RGB (N, 3, h, w) in 0..1.
+
+    reach: the level's. image_side: the whole image's short side, in the crops' pixels.
+    """
 
     base: Tensor
     detail: Tensor
     colour: Tensor
     reach: float
+    image_side: int
 
 
 class Merged(NamedTuple):
@@ -75,13 +79,13 @@ def merge_level(picture: Tensor, base: Tensor, level: Level, maps: Iterator[Tens
     base = resize_depth(base.to(device), level.canvas)
     colour = view(picture, level.canvas, device)
     change, weight, coverage = (torch.zeros_like(base) for _ in range(3))
-    for patches in _batches(level, 1 if device.type == "cpu" else GPU_BATCH):
+    for patches in _batches(level, CPU_BATCH if device.type == "cpu" else GPU_BATCH):
         windows = [(..., patch.box.rows, patch.box.columns) for patch in patches]
         bases, colours = (torch.cat([whole[window] for window in windows]) for whole in (base, colour))
         details = [
             _detail(patch, maps, crop, level, merger) for patch, crop in zip(patches, colours.split(1), strict=True)
         ]
-        merged = merger(Crops(bases, torch.cat(details), colours, level.reach))
+        merged = merger(Crops(bases, torch.cat(details), colours, level.reach, min(level.canvas)))
         for patch, window, patch_change, trust in zip(
             patches, windows, merged.values - bases, merged.trust, strict=True
         ):
@@ -108,5 +112,5 @@ def _detail(patch: Patch, maps: Iterator[Tensor], colour: Tensor, level: Level, 
     """The patch's estimate on the canvas; with two passes, their double estimate."""
     detail, *higher = (resize_depth(oriented(next(maps), patch), patch.box.size) for _ in patch.inputs)
     for high in higher:
-        detail = merger(Crops(detail, high, colour, level.reach)).values
+        detail = merger(Crops(detail, high, colour, level.reach, min(level.canvas))).values
     return detail

@@ -4,6 +4,8 @@ It outputs no depth of its own, only weights on differences between maps that it
 their scale and shift, cannot put relief on a flat surface, and is the closed form exactly while its last layer is zero.
 """
 
+from itertools import pairwise
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -31,7 +33,7 @@ def _block(inputs: int, outputs: int, stride: int = 1) -> nn.Sequential:
 class MergeNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        pairs = list(zip(WIDTHS, WIDTHS[1:], strict=False))
+        pairs = list(pairwise(WIDTHS))
         self.stem = nn.Sequential(nn.Conv2d(FEATURES, WIDTHS[0], 4, 2, 1), nn.ReLU(inplace=True))
         self.down = nn.ModuleList(nn.Sequential(_block(fine, wide, 2), _block(wide, wide)) for fine, wide in pairs)
         self.narrow = nn.ModuleList(nn.Conv2d(wide, fine, 1) for fine, wide in pairs)

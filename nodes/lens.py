@@ -128,4 +128,7 @@ class DepthBoostDepthOfField(io.ComfyNode):
             blurred = depth_of_field(frame.to(host.device()), each, target, aperture=aperture, **lens)
             result[index], in_focus[index] = map(torch.as_tensor, blurred)
         preview = resize(result[:1].permute(0, 3, 1, 2), preview_size(Pictures(image).size)).permute(0, 2, 3, 1)
-        return io.NodeOutput(result, in_focus, ui=ui.PreviewImage(preview, cls=cls))
+        # Under a key of our own, which web/focus.js shows as a picture that can be clicked.
+        return io.NodeOutput(
+            result, in_focus, ui={"focus_preview": ui.PreviewImage(preview, cls=cls).as_dict()["images"]}
+        )

@@ -24,6 +24,8 @@ from .scenes import compose, make_scene, spanning
 # An example is float16 (7, h, w): the closed form's base, detail and result, the target, and RGB.
 MAPS = 4
 SCENES_PER_FILE = 100
+# A procedural scene stands for a crop of an image with this short side.
+IMAGE_SIDE = 1000
 # Enough for two or three levels of patches, of which all but the last become examples.
 TEACHER = Settings(starved_percent=50, budget=60)
 
@@ -45,7 +47,7 @@ def from_scenes(seed: int, number: int, photos: Sequence[np.ndarray]) -> list[Te
         detail = imitate(random, colour, layers, 1, crop=True)
         maps = [torch.from_numpy(values).float()[None, None] for values in (base, detail, compose(layers))]
         rgb = torch.from_numpy(colour).float().permute(2, 0, 1)[None]
-        examples.append(example(Crops(maps[0], maps[1], rgb, random.uniform(0.2, 0.4)), maps[2]))
+        examples.append(example(Crops(maps[0], maps[1], rgb, random.uniform(0.2, 0.4), IMAGE_SIDE), maps[2]))
     return examples
 
 
@@ -56,7 +58,7 @@ def from_photo(picture: Tensor, backend: Backend) -> list[Tensor]:
 
     def record(crops: Crops) -> Merged:
         seen.extend(
-            Crops(*(part[index, None].cpu() for part in crops[:3]), crops.reach) for index in range(len(crops.base))
+            Crops(*(part[index, None].cpu() for part in crops[:3]), *crops[3:]) for index in range(len(crops.base))
         )
         return merge_closed_form(crops)
 

@@ -1,0 +1,80 @@
+"""Nodes for tests only: arrays in and out, a foreign depth node, and a look inside the host."""
+
+import gc
+from functools import cache
+from pathlib import Path
+
+import comfy.model_management
+import folder_paths
+import numpy as np
+import psutil
+import torch
+import torch.nn.functional as F
+
+NODE_CLASS_MAPPINGS = {}
+
+
+def node(outputs, **inputs):
+    def register(function):
+        NODE_CLASS_MAPPINGS[function.__name__] = type(
+            function.__name__,
+            (),
+            {
+                "INPUT_TYPES": classmethod(lambda _: {"required": {name: (kind, {}) for name, kind in inputs.items()}}),
+                "RETURN_TYPES": outputs,
+                "OUTPUT_NODE": not outputs,
+                "FUNCTION": "run",
+                "run": staticmethod(function),
+            },
+        )
+
+    return register
+
+
+@node(("IMAGE", "MASK"), name="STRING")
+def TestSource(name):
+    return (torch.from_numpy(np.load(Path(folder_paths.get_temp_directory(), name))),) * 2
+
+
+@node((), value="*", name="STRING")
+def TestSink(value, name):
+    array = torch.stack([depth.values for depth in value]) if isinstance(value, list) else value
+    np.save(Path(folder_paths.get_temp_directory(), name), np.asarray(array))
+    return ()
+
+
+@node(("*",), text="STRING")
+def TestText(text):
+    return (text,)
+
+
+@node(("INT", "INT"), after="*")
+def TestProbe(after):
+    gc.collect()
+    return psutil.Process().memory_info().rss, len(comfy.model_management.current_loaded_models)
+
+
+@node(("DEPTH_BOOST_BACKEND",), backend="DEPTH_BOOST_BACKEND")
+def TestExhaustOnce(backend):
+    def exhaust(*_):
+        hook.remove()
+        raise torch.OutOfMemoryError("CUDA out of memory")
+
+    hook = backend.network.register_forward_pre_hook(exhaust)
+    return (backend,)
+
+
+@cache
+def stock_dpt_large():
+    import transformers
+
+    return transformers.AutoModelForDepthEstimation.from_pretrained("Intel/dpt-large").eval()
+
+
+@node(("IMAGE",), image="IMAGE", network="STRING", invert="BOOLEAN")
+def TestForeignDepth(image, network, invert):
+    """As other packs' nodes do it: a size of its own, stretched per image, 8 bits."""
+    square = F.interpolate(image.permute(0, 3, 1, 2), (384, 384), mode="bicubic", antialias=True)
+    depth = stock_dpt_large()(square * 2 - 1).predicted_depth if network == "dpt-large" else square.mean(1)
+    depth = (depth - depth.min()) / (depth.max() - depth.min() + 1e-9)
+    return (torch.stack([((1 - depth if invert else depth) * 255).round() / 255] * 3, 3),)

@@ -1,0 +1,72 @@
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+
+import pytest
+import torch
+import transformers
+from depth_boost import DepthBoostError, boost, load_backend
+from depth_boost.boost_core.geometry import Size
+from depth_boost.boost_core.picture import Pictures, view
+from depth_boost.files.example import EXAMPLE_PHOTO
+from depth_boost.files.images import read_image
+from safetensors.torch import load_file, save_file
+from standins import save_tiny_model
+
+FAMILIES = ["dpt", "hybrid", "beit", "zoedepth", "depth-anything"]
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_each_family_matches_the_library_and_takes_any_shape(tmp_path, image, family):
+    folder = save_tiny_model(tmp_path, family)
+    exact, half = (load_backend(folder, device="cpu", precision=name) for name in ("float32", "bfloat16"))
+    assert exact.spec.kind == ("metric depth" if family == "zoedepth" else "inverse depth")
+    crop = view(Pictures(image)[0], Size(*[exact.spec.native_size] * 2))
+    stock = transformers.AutoModelForDepthEstimation.from_pretrained(folder).eval()
+    expected = stock((crop - exact.predict.mean) / exact.predict.deviation).predicted_depth.detach()
+    assert expected.std() > 0 and (exact.predict(crop) - expected).abs().max() < 0.01 * expected.std()
+    assert len(half.predict(crop).unique()) > 1000
+    assert boost(image, half, "fast").shape == image.shape[:2]
+
+
+def test_dpt_large_on_the_fast_path_matches_stock_float32(dpt_large):
+    crop = view(Pictures(read_image(EXAMPLE_PHOTO).pixels)[0], Size(384, 384))
+    stock = transformers.AutoModelForDepthEstimation.from_pretrained("Intel/dpt-large").eval()
+    with torch.no_grad():
+        expected = stock(crop * 2 - 1).predicted_depth
+    assert (dpt_large.predict(crop) - expected).square().mean().sqrt() < 0.003 * (expected.max() - expected.min())
+
+
+def test_a_half_downloaded_or_incomplete_folder_is_explained(tmp_path, tiny_model):
+    weights = shutil.copytree(tiny_model, tmp_path / "dpt-large") / "model.safetensors"
+    save_file({key: value for key, value in load_file(weights).items() if "head" not in key}, weights, {"format": "pt"})
+    with pytest.raises(DepthBoostError, match=r"lacks 6 .* head"):
+        load_backend("dpt-large", folders=[tmp_path])
+    weights.write_bytes(weights.read_bytes()[:50_000])
+    with pytest.raises(DepthBoostError, match="half-downloaded"):
+        load_backend("dpt-large", folders=[tmp_path])
+
+
+def test_a_folders_own_code_never_runs(tmp_path):
+    (tmp_path / "code.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    auto_map = {"AutoConfig": "code.Config", "AutoModelForDepthEstimation": "code.Model"}
+    (tmp_path / "config.json").write_text(json.dumps({"model_type": "own", "auto_map": auto_map}))
+    with pytest.raises(DepthBoostError, match="Cannot load"):
+        load_backend(tmp_path)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_offline_the_error_names_the_model_the_folder_and_what_is_on_disk(tmp_path, tiny_model):
+    shutil.copytree(tiny_model, tmp_path / "dpt-large")
+    # A port of our own that refuses every connection.
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        offline = {"HF_ENDPOINT": f"http://127.0.0.1:{closed.getsockname()[1]}", "HF_HUB_CACHE": str(tmp_path / "hub")}
+        arguments = [sys.executable, "-m", "depth_boost", "run", "--example", "--models-dir", tmp_path, "-o", tmp_path]
+        result = subprocess.run(arguments, env=os.environ | offline, capture_output=True, text=True)
+    assert result.returncode == 1 and "Traceback" not in result.stderr
+    for words in ("huggingface.co/depth-anything/", str(tmp_path / "depth-anything-v2-small"), "on disk: dpt-large"):
+        assert words in result.stderr

@@ -1,0 +1,160 @@
+import errno
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from depth_boost import boost, depth_from_image, depth_of_field, load_backend, load_depth, save_depth, to_grey
+from depth_boost.cli.main import main
+from PIL import Image
+from standins import scene
+
+QUICK = ("--preset", "fast", "--device", "cpu")
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys, tiny_model):
+    """Runs in an empty folder, on the stand-in model, and returns the exit code and all that was printed."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(name, *arguments):
+        model = ("--model", tiny_model, *QUICK) if name in ("run", "defocus", "evaluate") else ()
+        code = main([name, *map(str, (*model, *arguments))])
+        return code, "".join(capsys.readouterr())
+
+    return run
+
+
+def put(name, seed=0):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(scene(seed, 120, 160)[0]).save(name)
+    return name
+
+
+def listing(folder="out"):
+    return sorted(path.relative_to(folder).as_posix() for path in Path(folder).rglob("*") if path.is_file())
+
+
+def test_run_writes_what_python_computes_with_or_without_its_stages(command, tiny_model):
+    assert command("run", put("a.png"))[0] == command("run", "a.png", "-o", "out", "--stages", "--preview")[0] == 0
+    assert listing() == [f"a_{name}.png" for name in ("base", "depth", "edges", "high", "low", "patches", "preview")]
+    expected = to_grey(depth_from_image(boost(scene(0, 120, 160)[0], load_backend(tiny_model, device="cpu"), "fast")))
+    for path in ("a_depth.png", "out/a_depth.png"):
+        assert np.array_equal(Image.open(path), (expected * 65535).round())
+
+
+def test_a_rerun_redoes_only_what_changed(command):
+    put("in/a.png"), put("in/b.png", 1)
+    assert "2 written" in command("run", "in", "-o", "in")[1]
+    assert "0 written, 2 already" in command("run", "in", "-o", "in")[1]
+    put("in/b.png", 2)
+    assert "1 written, 1 already" in command("run", "in", "-o", "in")[1]
+    assert "2 written" in command("run", "in", "-o", "in", "--preset", "single")[1]
+    assert listing("in") == ["a.png", "a_depth.png", "b.png", "b_depth.png"]
+
+
+def test_no_two_inputs_share_an_output_and_no_strangers_file_is_replaced(command):
+    for seed, name in enumerate(["in/a.jpg", "in/a.png", "in/sub/a.png", "in/b.png", "other/a.png", "out/b_depth.png"]):
+        put(name, seed)
+    strangers = Path("out/b_depth.png").read_bytes()
+    command("run", "in", "-o", "out")
+    command("run", "other/a.png", "-o", "out")
+    assert listing() == [f"{stem}_depth.png" for stem in ("a", "a_png_2", "a_png", "b", "b_png", "sub/a")]
+    assert Path("out/b_depth.png").read_bytes() == strangers
+
+
+def test_accented_long_and_upper_case_names_work(command):
+    put(f"in/{'é' * 100}/{'ü' * 100}/{'写' * 83}.PNG")
+    assert command("run", "in", "-o", "out")[0] == 0
+    assert Image.open(Path("out", *listing())).size == (160, 120)
+
+
+def test_bad_files_are_named_and_do_not_stop_the_others(command):
+    put("in/good.png")
+    Path("in/empty.png").touch()
+    Path("in/text.jpg").write_text("hello")
+    Path("in/half.png").write_bytes(Path("in/good.png").read_bytes()[:900])
+    code, text = command("run", "in", "absent.png", "-o", "out")
+    assert code == 1 and listing() == ["good_depth.png"] and "4 failed" in text
+    assert all(
+        words in text
+        for words in ("empty.png is empty", "text.jpg is not an image", "half.png is damaged", "absent.png")
+    )
+
+
+def test_a_full_disk_leaves_no_partial_file(command, monkeypatch):
+    def fill(path, content):
+        path.write_text("partial")
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    put("a.png")
+    monkeypatch.setattr(Path, "write_bytes", fill)
+    code, text = command("run", "a.png", "-o", "out")
+    assert code == 1 and "No space left" in text and "Free some space" in text and not listing()
+
+
+def test_a_folder_that_cannot_be_written_is_refused_before_the_model_loads(command):
+    code, text = command("run", put("a.png"), "-o", "a.png/out", "--model", "no-such-model")
+    assert code == 1 and "choose a folder you can write to" in text
+
+
+def test_a_killed_run_leaves_whole_files_and_a_rerun_finishes(command, tiny_model):
+    for seed in range(12):
+        put(f"in/{seed}.png", seed)
+    arguments = [sys.executable, "-u", "-m", "depth_boost", "run", "in", "-o", "out", "--model", tiny_model, *QUICK]
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        process.stdout.readline()
+        process.kill()
+    done = [load_depth(path) for path in Path("out").glob("*.png")]
+    assert 0 < len(done) < 12
+    assert f"{len(done)} already finished, 0 failed" in command("run", "in", "-o", "out")[1]
+    assert len(listing()) == 12
+
+
+def test_plan_and_models_need_no_weights(command):
+    code, text = command("plan", put("a.png"), "--model", "leres")
+    assert code == 0 and "160x120 image" in text and "costing" in text
+    Path("res101.pth").touch()
+    lines = {line.split()[0]: line for line in command("models", "--models-dir", ".")[1].splitlines() if line}
+    assert "non-commercial" in lines["leres"] and "supply" not in lines["leres"] and "supply" in lines["sgr"]
+
+
+def test_defocus_and_export_match_python(command):
+    image, truth = scene(0, 120, 160)
+    save_depth(depth_from_image(truth), "d.exr")
+    assert command("defocus", put("a.png"), "--depth", "d.exr", "--focus", 0.2, "--blur", 4)[0] == 0
+    assert np.array_equal(Image.open("a_defocus.png"), depth_of_field(image, truth, 0.2, 4).image)
+    assert "never overwritten" in command("defocus", "a.png")[1]
+    assert command("defocus", "a.png", "-o", "b.png", "--focus-mask", "a.png")[0] == 0
+    assert command("export", "d.exr", "-o", "d.png", "--format", "png-near-black")[0] == 0
+    assert np.allclose(np.asarray(Image.open("d.png")) / 65535, 1 - to_grey(depth_from_image(truth)), atol=1e-5)
+
+
+@pytest.mark.parametrize("layout", ["middlebury", "ibims", "diode"])
+def test_evaluate_reads_each_layout_resumes_and_scores_other_maps(command, layout):
+    truth = scene(0, 120, 160)[1]
+    put({"middlebury": "set/s/im0.png", "ibims": "set/rgb/s.png", "diode": "set/scan/s.png"}[layout])
+    if layout == "middlebury":
+        cv2.imwrite("set/s/disp0GT.pfm", truth * 100)
+    elif layout == "ibims":
+        Image.fromarray((5000 / truth).astype(np.uint16)).save(put("set/depth/s.png"))
+    else:
+        np.save("set/scan/s_depth.npy", 1 / truth[..., None])
+        np.save("set/scan/s_depth_mask.npy", truth > 0.11)
+
+    def scores(*arguments):
+        code, text = command("evaluate", "set", "-o", "out", *arguments)
+        assert code == 0 and "d3r" in text
+        return json.loads(Path("out/scores.json").read_text())["scenes"]["s"]
+
+    first = scores()
+    assert scores() == first and first["seconds"] > 0 and first["cost"] <= 10
+    assert Image.open("out/contact_sheet.png").size == (1440, 360)
+    save_depth(depth_from_image(truth), "theirs/s_depth.png")
+    perfect = scores("--maps", "theirs")
+    assert perfect["d3r"] < 0.01 < first["d3r"] and perfect["fitted_rmse"] < 1e-3 and perfect["edge_f1"] > 0.99
+    assert scores("--maps", "theirs", "--polarity", "near is black")["d3r"] > 1.9

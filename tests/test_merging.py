@@ -1,0 +1,84 @@
+import pytest
+import torch
+from depth_boost import load_merger
+from depth_boost.boost_core.calm import calm
+from depth_boost.boost_core.filters import blur, dilate, resize, resize_depth
+from depth_boost.boost_core.geometry import Size
+from depth_boost.boost_core.merge import Crops
+from depth_boost.boost_core.picture import Pictures, view
+from depth_boost.boost_core.snap import snap
+from scipy import ndimage
+from standins import error, scene
+
+
+@pytest.fixture(params=["closed-form", "network"])
+def merger(request):
+    return load_merger(request.param)
+
+
+def crops_of(seed):
+    image, depth = scene(seed, 191, 230)
+    truth = torch.from_numpy(depth)[None, None]
+    return Crops(blur(truth, 4), blur(truth, 1), view(Pictures(image)[0], Size(191, 230)), 0.2, 600), truth
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_merging_a_map_with_itself_changes_nothing(seed):
+    crops = crops_of(seed)[0]
+    merged = load_merger("closed-form")(crops._replace(detail=crops.base))
+    assert torch.allclose(merged.values, crops.base, atol=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_details_scale_and_shift_do_not_matter_and_the_bases_carry_through(merger, seed):
+    crops = crops_of(seed)[0]
+    moved = crops._replace(base=crops.base * 300 + 50, detail=crops.detail * 0.01 - 0.02)
+    assert torch.allclose((merger(moved).values - 50) / 300, merger(crops).values, atol=2e-3)
+
+
+def test_a_drifting_detail_adds_its_edges_but_not_its_drift(merger):
+    crops, truth = crops_of(0)
+    drifting = crops.detail + torch.linspace(0, 0.4, 230)
+    assert error(merger(crops._replace(detail=drifting)).values, truth) < 0.8 * error(crops.base, truth)
+
+
+@pytest.mark.parametrize("spoil", [torch.zeros_like, torch.neg, lambda detail: blur(detail, 20)])
+def test_a_flat_inverted_or_melted_detail_erases_no_edge(merger, spoil):
+    crops = crops_of(1)[0]
+    base = blur(crops.detail, 1)
+    merged = merger(crops._replace(base=base, detail=spoil(base))).values
+    assert merged.diff().abs().max() > 0.9 * base.diff().abs().max()
+    assert error(merged, base) < 0.3 * base.std()
+
+
+def test_snapping_puts_a_soft_misplaced_step_on_the_photos_edge():
+    image = torch.full((200, 400, 3), 0.2)
+    image[:, 202:] = 0.7
+    soft = blur((torch.arange(200) >= 100).float().expand(1, 1, 100, 200), 1.2)
+    row = snap(soft, Pictures(image)[0])[0, 0, 100]
+    assert row[201] < 0.25 and row[202] > 0.9
+    assert row.min() >= 0 and row.max() <= 1 + 1e-6
+
+
+def test_snapping_copies_no_texture_onto_a_slope():
+    noise = torch.rand(200, 400, 3, generator=torch.Generator().manual_seed(0))
+    slope = torch.linspace(0, 1, 200).expand(1, 1, 100, 200)
+    assert torch.allclose(snap(slope, Pictures(noise)[0]), resize_depth(slope, Size(200, 400)), atol=1e-6)
+
+
+def test_calming_removes_a_blotch_from_the_sky_and_keeps_a_new_object():
+    origin = torch.zeros(1, 1, 300, 400)
+    origin[..., 240:, :] = 1
+    blotch, pole = torch.zeros_like(origin), torch.zeros_like(origin)
+    blotch[..., 60:100, 60:100], pole[..., 50:240, 300:306] = 0.04, 0.3
+    calmed = calm(origin + blur(blotch, 10) + pole, resize(origin, Size(150, 200)))[0, 0]
+    assert calmed[80, 80] - calmed[150, 180] < 0.012
+    assert calmed[120, 303] - calmed[120, 320] > 0.28
+
+
+@pytest.mark.parametrize("size", [1, 2, 5, 13])
+def test_filters_agree_with_scipy(size):
+    values = torch.from_numpy(scene(size)[1])
+    assert (dilate(values[None, None], size)[0, 0].numpy() == ndimage.maximum_filter(values, 2 * size + 1)).all()
+    difference = blur(values[None, None], size)[0, 0].numpy() - ndimage.gaussian_filter(values, size)
+    assert abs(difference)[40:-40, 40:-40].max() < 0.02

@@ -1,0 +1,102 @@
+import numpy as np
+import pytest
+import torch
+from depth_boost import BackendSpec, DepthBoostError, Settings, plan
+from depth_boost.boost_core.context import find_context
+from depth_boost.boost_core.geometry import Size
+from depth_boost.boost_core.picture import Pictures
+from depth_boost.boost_core.resolution import search_resolution
+from depth_boost.boost_core.settings import PRESETS
+from depth_boost.boost_core.tiling import cover
+from depth_boost.models.catalogue import MODELS
+from standins import SPEC, scene
+
+
+def lines_every(pitch, side=1024):
+    image = np.zeros((side, side), np.uint8)
+    image[pitch // 2 :: pitch] = image[:, pitch // 2 :: pitch] = 255
+    return image
+
+
+def resolution_of(image, percent=20):
+    return search_resolution(find_context(Pictures(image)[0]), BackendSpec(384), percent)
+
+
+@pytest.mark.parametrize("pitch", [256, 512])
+def test_r0_is_where_the_gaps_between_edges_fill_the_receptive_field(pitch):
+    assert abs(resolution_of(lines_every(pitch)).r0 - 384 * 1024 / pitch) <= 192
+
+
+def test_rx_grows_with_x_from_r0():
+    found = [resolution_of(lines_every(512), percent) for percent in (0, 10, 30)]
+    assert found[0].r0 == found[0].rx < found[1].rx < found[2].rx
+
+
+def test_mirroring_the_image_mirrors_the_context(image):
+    plain, mirrored = (find_context(Pictures(each)[0]) for each in (image, image[:, ::-1]))
+    assert (plain.edges != mirrored.edges.flip(3)).float().mean() < 1e-4
+    assert torch.allclose(plain.density, mirrored.density.flip(3), atol=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_plan_keeps_its_budget_its_size_rule_and_its_canvas(seed):
+    random = np.random.default_rng(seed)
+    spec = random.choice([model.spec for model in MODELS.values()])
+    image = scene(seed, *np.exp(random.uniform(3, 7.5, 2)).astype(int).tolist())[0]
+    for preset in ("fast", "balanced", "max", "paper"):
+        planned = plan(image, spec, preset)[0]
+        assert planned.cost <= PRESETS[preset].budget
+        for level in planned.levels:
+            assert all(side % spec.multiple == 0 for size in level.inputs for side in size)
+            for box in (patch.box for patch in level.patches):
+                assert min(box.top, box.left, level.canvas.height - box.bottom, level.canvas.width - box.right) >= 0
+
+
+@pytest.mark.parametrize("size", [(300, 420), (1000, 90), (2160, 3840)])
+@pytest.mark.parametrize("zoom", [1.05, 1.4, 3.3])
+def test_a_cover_leaves_no_gap(size, zoom):
+    level = cover(Size(*size), SPEC, zoom)
+    seen = np.zeros(level.canvas, bool)
+    for patch in level.patches:
+        seen[patch.box.rows, patch.box.columns] = True
+    assert seen.all()
+
+
+def test_little_context_gets_few_patches(image):
+    corner = np.zeros_like(image)
+    corner[:70, :90] = image[:70, :90]
+    blank, sparse, busy = (plan(each, SPEC)[0] for each in (image * 0, corner, image))
+    assert len(blank.levels) == 2
+    assert blank.cost < sparse.cost < 0.7 * busy.cost
+
+
+@pytest.mark.parametrize("preset", ["balanced", "paper"])
+def test_patches_go_only_where_the_mask_is(image, preset):
+    mask = np.zeros(image.shape[:2], np.float32)
+    mask[:, :60] = 1
+    level = plan(image, SPEC, preset, mask=mask)[0].levels[-1]
+    assert len(level.patches) > 1
+    assert all(patch.box.left / level.canvas.width < 60 / 420 for patch in level.patches)
+
+
+def test_the_papers_patches_are_grown_ordered_and_estimated_twice(image):
+    level = plan(image, SPEC, "paper")[0].levels[-1]
+    sides = [patch.box.height for patch in level.patches]
+    assert level.ordered and sides == sorted(sides, reverse=True) and sides[0] > 1.5 * sides[-1]
+    assert {patch.inputs for patch in level.patches} == {((96, 96), (192, 192))}
+
+
+def test_a_convolutional_network_gets_one_high_pass(image):
+    assert len(plan(image, "midas-v2")[0].levels[1].patches) == 1
+    assert len(plan(image, "dpt-large")[0].levels[1].patches) == 6
+
+
+@pytest.mark.parametrize("values", [{"budget": 2001}, {"budget": float("nan")}, {"threshold": 0}, {"high_view": "x"}])
+def test_settings_out_of_range_are_named(values):
+    with pytest.raises(DepthBoostError, match=next(iter(values))):
+        Settings(**values)
+
+
+def test_an_image_past_the_limit_is_refused():
+    with pytest.raises(DepthBoostError, match="256 megapixels"):
+        plan(torch.zeros(1, 1, 3).expand(16001, 16001, 3))

@@ -1,0 +1,64 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from depth_boost import boost, load_merger
+from depth_boost.boost_core.picture import Pictures
+from depth_boost.cli.main import main
+from depth_boost.models.merge_network import MergeNetwork
+from depth_boost.models.mergers import BUNDLED
+from depth_boost.training import examples, train
+from PIL import Image
+from safetensors.torch import load_file
+from standins import SPEC, backend, scene
+
+
+@pytest.fixture
+def scenes(monkeypatch, image):
+    monkeypatch.setattr(examples, "SCENES_PER_FILE", 12)
+    return examples.from_scenes(99, 0, [image])
+
+
+def test_an_untrained_network_is_the_closed_form(image):
+    assert np.array_equal(
+        boost(image, backend(), "fast", merger=MergeNetwork()), boost(image, backend(), "fast", merger="closed-form")
+    )
+
+
+def test_the_shipped_network_is_small_and_beats_the_closed_form_on_new_scenes(scenes):
+    assert BUNDLED.stat().st_size < 3_000_000
+    network, batch = MergeNetwork(), torch.stack(scenes).float()
+    network.load_state_dict(load_file(BUNDLED))
+    base, detail, merged, target = batch[:, :4].split(1, 1)
+    assert train.loss(network.correct(base, detail, merged, batch[:, 4:]), target) < 0.9 * train.loss(merged, target)
+
+
+def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, monkeypatch, scenes):
+    def run(name):
+        return train.train(scenes, [], tmp_path / name, 4, 0, torch.device("cpu"))
+
+    def interrupt(path, content):
+        path.write_bytes(content)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(train, "SAVE_EVERY", 2)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(train, "write_atomically", interrupt)
+        run("stopped.pt")
+    assert run("stopped.pt") == run("whole.pt")
+
+
+def test_a_photos_targets_are_sharper_than_its_merges():
+    found = examples.from_photo(Pictures(scene(0, 600, 840)[0])[0], backend(spec=replace(SPEC, native_size=128)))
+    merged, target = torch.stack(found)[:, 2:4].float().diff().square().mean((0, 2, 3))
+    assert target > merged
+
+
+@pytest.mark.usefixtures("scenes")
+def test_the_command_trains_a_merger_that_loads(tmp_path, image, tiny_model):
+    Image.fromarray(image).save(tmp_path / "a.png")
+    options = ["-o", tmp_path, "--model", tiny_model, "--scenes", 1, "--steps", 3]
+    assert main(["train", *map(str, [tmp_path / "a.png", *options])]) == 0
+    trained = boost(image, backend(), "fast", merger=load_merger(tmp_path / "merge_network.safetensors"))
+    assert 0 < np.abs(trained - boost(image, backend(), "fast", merger="closed-form")).mean() < 0.1
