@@ -21,21 +21,22 @@ MARGIN = 1.5
 # How far a lost edge spreads distrust, as a share of the side, and how strongly. A tighter reach bends
 # the surfaces around it.
 DISTRUST_REACH = 0.16
-DISTRUST = 32
+DISTRUST = 28
 # Edge energy below this, over the side, is too faint for its loss to matter.
 FAINT = 0.02
+# Shapes up to this many pixels are fine detail, which is judged by the slopes within half of that.
+FINE = 8
+# Fine detail is taken even from a distrusted patch, where the patch has this share of the two maps' edge energy.
+SHARPER = (0.4, 0.55)
 
 
 class Match(NamedTuple):
-    """base and detail, standardised by the base's mean and spread; and from 0 to 1, how far the detail is trusted."""
+    """Three maps, standardised by the base's mean and spread; and from 0 to 1, how far the detail is trusted."""
 
     base: Tensor
     detail: Tensor
+    merged: Tensor
     trust: Tensor
-
-    @property
-    def merged(self) -> Tensor:
-        return self.base.lerp(self.detail, self.trust)
 
 
 def merge_closed_form(crops: Crops) -> Merged:
@@ -56,13 +57,18 @@ def match(crops: Crops) -> Match:
     gain, offset = resize(blur(torch.cat([gain, means[:, :1] - gain * means[:, 1:]], 1), sigma), size).split(1, 1)
     matched = gain * detail + offset
     agreement = smoothstep(mean(base * detail), 0, FULL_CORRELATION)
-    return Match(base, matched, agreement * _edges_kept(base, matched, grid, crops.image_side))
+    slopes = slope(blur(torch.cat([base, matched], 1), 1))
+    trust = agreement * _edges_kept(slopes, grid, crops.image_side)
+    energies = blur(slopes.square(), FINE / 2) + 1e-7
+    sharper = smoothstep(energies[:, 1:] / energies.sum(1, keepdim=True), *SHARPER)
+    change = matched - base
+    fine = (agreement - trust) * sharper * (change - blur(change, FINE))
+    return Match(base, matched, base + trust * change + fine, trust)
 
 
-def _edges_kept(base: Tensor, detail: Tensor, grid: Size, image_side: int) -> Tensor:
+def _edges_kept(slopes: Tensor, grid: Size, image_side: int) -> Tensor:
     """A patch may add edges, never erase them: a network that sees only blur or glare melts what it cannot place."""
-    size = Size.of(base.shape)
-    before, after = slope(blur(torch.cat([base, detail], 1), 1)).split(1, 1)
+    size, (before, after) = Size.of(slopes.shape), slopes.split(1, 1)
     lost = (before - MARGIN * dilate(after, max(1, round(EDGE_SEARCH * image_side)))).clamp(min=0)
     energies = torch.cat([lost.square(), before.square() + after.square()], 1)
     lost, present = blur(resize(energies, grid), DISTRUST_REACH * min(grid)).split(1, 1)

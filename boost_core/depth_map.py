@@ -57,7 +57,8 @@ class DepthMap:
     def of(cls, values: Tensor, origin: Tensor | None = None) -> "DepthMap":
         values = values.cpu()
         stride = max(1, round((values.numel() / SAMPLES) ** 0.5))
-        quantiles = values[::stride, ::stride].quantile(torch.linspace(0, 1, QUANTILES))
+        ordered = values[::stride, ::stride].flatten().sort().values
+        quantiles = ordered[torch.linspace(0, len(ordered) - 1, QUANTILES).round().long()]
         quantiles[0], quantiles[-1] = values.aminmax()
         check_finite(quantiles, "depth map")
         return cls(values, quantiles, None if origin is None else origin.cpu())

@@ -13,9 +13,11 @@ TINY = 1e-12
 
 
 def resize(values: Tensor, size: Size) -> Tensor:
-    """Bilinear, and antialiased when it shrinks."""
+    """Bilinear. It is antialiased when it shrinks, and enlarges by doublings, which leave no facets."""
     if Size.of(values.shape) == size:
         return values
+    if size.height > 3 * values.shape[2] and size.width > 3 * values.shape[3]:
+        values = resize(values, size.scaled(0.5))
     shrinks = size.height < values.shape[2] or size.width < values.shape[3]
     return F.interpolate(values, size, mode="bilinear", antialias=shrinks)
 

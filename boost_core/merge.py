@@ -11,7 +11,7 @@ from torch import Tensor
 from .depth_map import Draft, near_is_large
 from .errors import DepthBoostError
 from .estimate import Estimates, oriented
-from .filters import TINY, resize_depth
+from .filters import TINY, blur, resize_depth
 from .geometry import Size
 from .picture import view
 from .plan import Level, Patch
@@ -23,6 +23,9 @@ CPU_BATCH, GPU_BATCH = 1, 8
 FULL_COVERAGE = 0.5
 # Where patches overlap, a trusted one outvotes one that had nothing to add.
 MIN_VOTE = 0.05
+# Half precision and 8-bit estimates leave terraces about this high, as a share of their range, and this many pixels wide.
+TERRACE_HEIGHT = 0.003
+TERRACE_SIGMA = 2
 # Under a user's own map, patches supply only shapes smaller than this share of the image, so it keeps its form.
 OWN_REACH = 0.03
 
@@ -54,7 +57,7 @@ def merge(picture: Tensor, estimates: Estimates, merger: Merger, base: Draft | N
     """Without a base, the plan's first level, the whole view, is the base."""
     plan, levels = estimates.plan, estimates.plan.levels
     plan.check_image(Size.of(picture.shape))
-    maps = (near_is_large(raw, estimates.kind) for raw in estimates.maps)
+    maps = (_without_terraces(near_is_large(raw, estimates.kind)) for raw in estimates.maps)
     if base is None:
         whole = resize_depth(next(maps), levels[0].canvas)
         base, levels = Draft(whole, whole, estimates.kind, replace(plan, levels=())), levels[1:]
@@ -100,6 +103,13 @@ def merge_level(picture: Tensor, base: Tensor, level: Level, maps: Iterator[Tens
     if not level.ordered:
         change *= (1 - (1 - coverage / FULL_COVERAGE).clamp_(min=0).square_()) / (weight + TINY)
     return base + change
+
+
+def _without_terraces(raw: Tensor) -> Tensor:
+    """Smooths away only relief that is too low to be real."""
+    ripple = raw - blur(raw, TERRACE_SIGMA)
+    height = TERRACE_HEIGHT * (raw.max() - raw.min()) + TINY
+    return raw - ripple * (ripple / height).square_().neg_().clamp_(min=-30).exp_()
 
 
 def _batches(level: Level, count: int) -> Iterator[list[Patch]]:

@@ -17,14 +17,14 @@ from .picture import view
 RADIUS = 3
 # Steps are told from slopes by the share of a wider window's rise that falls within the radius: 3/8 on a slope.
 WIDE_RADIUS = 8
-STEP_SHARES = (0.45, 0.7)
+STEP_SHARES = (0.39, 0.55)
 # Steps lower than this share of the map's range are left soft: they may be noise.
 STEP_HEIGHTS = (0.005, 0.02)
 # Sides whose colours differ by less than this, squared, cannot be told apart.
 COLOUR_NOISE = 0.003
 # The weights of the two votes.
-DEPTH_VOTE = 2.0
-COLOUR_VOTE = 8.0
+DEPTH_VOTE = 1.25
+COLOUR_VOTE = 6.0
 # Full-size pixels handled at a time.
 STRIP_PIXELS = 1 << 21
 
@@ -33,7 +33,9 @@ def find_steps(depth: Tensor, radius: int = RADIUS) -> tuple[Tensor, Tensor, Ten
     """For each pixel: the far and near values around it, and from 0 to 1 how surely they are two sides of a step."""
     far, near = erode(depth, radius), dilate(depth, radius)
     further = round(radius * WIDE_RADIUS / RADIUS) - radius
-    height, wide_height = near - far, dilate(near, further) - erode(far, further)
+    # A slope that carries on to one side is a slope, even if it meets a plateau or the border on the other.
+    height, beyond = near - far, torch.maximum(dilate(near, further) - near, far - erode(far, further))
+    wide_height = height + 2 * beyond
     span = depth.max() - depth.min() + TINY
     return far, near, smoothstep(height / (wide_height + TINY), *STEP_SHARES) * smoothstep(height / span, *STEP_HEIGHTS)
 
@@ -54,7 +56,11 @@ def snap(depth: Tensor, picture: Tensor) -> Tensor:
         grid = torch.stack([(index % size.width + 0.5) / size.width, (index // size.width + 0.5) / size.height], 1)
         (low, high, sure), plane = _sample(fields, grid), _sample(separator, grid)
         soft = values[index]
-        by_colour = (pixels[index].T * plane[:3]).sum(0) / 255 + plane[3]
+        # With its four neighbours, so that grain and fine texture do not speckle the outline.
+        colour = sum(
+            pixels[(index + step).clamp(0, size.area - 1)].float() for step in (0, -1, 1, -size.width, size.width)
+        )
+        by_colour = (colour * plane[:3].T).sum(1) / (5 * 255) + plane[3]
         by_depth = ((soft - low) / (high - low + TINY)).logit(0.01)
         side = (DEPTH_VOTE * by_depth + COLOUR_VOTE * by_colour.clamp(-0.5, 0.5)).sigmoid()
         values[index] = soft.lerp(low.lerp(high, side), sure)

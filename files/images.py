@@ -47,7 +47,11 @@ def opened(path: Path) -> Iterator[Image.Image]:
     limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
     try:
         Image.init()
-        with Image.open(path, formats=[name for name in FORMATS if name in Image.OPEN]) as image:
+        # Given a path instead of a stream, Pillow maps a raw TIFF into memory and scrambles it if it is rotated.
+        with (
+            path.open("rb") as stream,
+            Image.open(stream, formats=[name for name in FORMATS if name in Image.OPEN]) as image,
+        ):
             check_pixels(image.height, image.width)
             yield image
     except DepthBoostError as error:

@@ -17,10 +17,12 @@ from ..boost_core.merge import Crops, Merged
 from ..boost_core.snap import colour_separator
 
 # Channels at a half, a quarter, an eighth and a sixteenth of the size.
-WIDTHS = (32, 48, 64, 80)
-# The near and far values within these radii are where a pixel may move to.
-RADII = (2, 8)
-MOVES = 2 + 2 * len(RADII)
+WIDTHS = (24, 40, 64, 80)
+# A pixel may move towards the base, the detail, or the near and far values within this radius...
+RADIUS = 8
+# ...and its relief at these scales may be raised or flattened.
+SCALES = (3, 10)
+MOVES = 4 + len(SCALES)
 FEATURES = MOVES + 5
 # Local relief below this, in the crop's standard deviations, is seen as faint instead of being amplified.
 RELIEF_FLOOR = 0.03
@@ -34,11 +36,11 @@ class MergeNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         pairs = list(pairwise(WIDTHS))
-        self.stem = nn.Sequential(nn.Conv2d(FEATURES, WIDTHS[0], 4, 2, 1), nn.ReLU(inplace=True))
+        self.stem = _block(FEATURES, WIDTHS[0])
         self.down = nn.ModuleList(nn.Sequential(_block(fine, wide, 2), _block(wide, wide)) for fine, wide in pairs)
         self.narrow = nn.ModuleList(nn.Conv2d(wide, fine, 1) for fine, wide in pairs)
         self.up = nn.ModuleList(_block(fine, fine) for fine, _ in pairs)
-        self.correction = nn.Conv2d(WIDTHS[0], 4 * MOVES, 3, padding=1)
+        self.correction = nn.Conv2d(WIDTHS[0], MOVES, 3, padding=1)
         for layer in self.modules():
             if isinstance(layer, nn.Conv2d):
                 nn.init.kaiming_normal_(layer.weight, a=0.5)
@@ -53,16 +55,17 @@ class MergeNetwork(nn.Module):
     def correct(self, base: Tensor, detail: Tensor, merged: Tensor, colour: Tensor) -> Tensor:
         """The maps are standardised, as the closed form leaves them."""
         size = Size.of(merged.shape)
-        bounds = [extreme(merged, radius) for radius in RADII for extreme in (erode, dilate)]
-        moves = torch.cat([base, detail, *bounds], 1) - merged
-        far, near = bounds[-2:]
-        relief = near - far + RELIEF_FLOOR
-        plane = resize(colour_separator(merged, far, near, resize(colour, size.scaled(0.25)), 1.5), size)
-        vote = ((plane[:, :3] * colour).sum(1, keepdim=True) + plane[:, 3:]).clamp(-1, 1)
-        contrast = (4 * (colour - blur(colour, 8))).tanh()
-        features = torch.cat([(moves / relief).clamp(-2, 2), relief.log() / 2, 2 * vote, contrast], 1)
-        weights = self._weights(F.pad(features, (0, size.width % 2, 0, size.height % 2), mode="replicate"))
-        return merged + (weights[..., : size.height, : size.width].float() * moves).sum(1, keepdim=True)
+        far, near = erode(merged, RADIUS), dilate(merged, RADIUS)
+        moves = torch.cat([base, detail, far, near, *(blur(merged, scale) for scale in SCALES)], 1) - merged
+        half = size.scaled(0.5)
+        relief, small = resize(near - far, half) + RELIEF_FLOOR, resize(colour, half)
+        plane = resize(colour_separator(merged, far, near, resize(small, size.scaled(0.25)), 1.5), half)
+        vote = ((plane[:, :3] * small).sum(1, keepdim=True) + plane[:, 3:]).clamp(-1, 1)
+        contrast = (4 * (small - blur(small, 4))).tanh()
+        features = torch.cat([(resize(moves, half) / relief).clamp(-2, 2), relief.log() / 2, 2 * vote, contrast], 1)
+        # Smooth, bounded weights: the last step to full size places edges, and a network that tried made them ring.
+        weights = resize(blur(self._weights(features).float().tanh(), 0.7), size)
+        return merged + (weights * moves).sum(1, keepdim=True)
 
     def _weights(self, features: Tensor) -> Tensor:
         skips = [self.stem(features.contiguous(memory_format=torch.channels_last))]
@@ -72,4 +75,4 @@ class MergeNetwork(nn.Module):
         for narrow, up in zip(reversed(self.narrow), reversed(self.up), strict=True):
             skip = skips.pop()
             path = up(skip + F.interpolate(narrow(path), skip.shape[2:], mode="bilinear"))
-        return F.pixel_shuffle(self.correction(path), 2)
+        return self.correction(path)

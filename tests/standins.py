@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import torch
 import transformers
+
 from depth_boost import Backend, BackendSpec
 from depth_boost.boost_core.filters import blur, stretch
 

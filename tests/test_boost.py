@@ -4,9 +4,10 @@ import cv2
 import numpy as np
 import pytest
 import torch
+from standins import SPEC, backend, correlation, error, look, scene
+
 from depth_boost import DepthBoostError, boost, boost_maps, depth_from_image, plan
 from depth_boost.boost_core.settings import PRESETS
-from standins import SPEC, backend, correlation, error, look, scene
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -88,7 +89,7 @@ def test_a_slope_has_no_bands():
 @pytest.mark.parametrize(("kind", "shift"), [("metric depth", 0), ("depth", 5)])
 def test_a_network_that_returns_depth_gives_true_inverse_depth(kind, shift):
     image, truth = scene(0)
-    depth = boost(image, backend(lambda crops: 1 / crops.mean(1) + shift, replace(SPEC, kind=kind)))
+    depth = boost(image, backend(lambda crops: 1 / crops.mean(1).clamp(min=0.1) + shift, replace(SPEC, kind=kind)))
     assert correlation(depth, truth) > correlation(-1 / truth, truth) + 0.02
 
 

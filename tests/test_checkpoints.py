@@ -3,11 +3,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from depth_boost import DepthBoostError, Settings, boost, load_backend, load_merger
-from depth_boost.models.paper_unet import PaperUNet, renamed
 from published import mismatch, tensors
 from safetensors.torch import save_file
 from standins import backend
+
+from depth_boost import DepthBoostError, Settings, boost, load_backend, load_merger
+from depth_boost.models.paper_unet import PaperUNet, renamed
 
 
 def parallel(weights):

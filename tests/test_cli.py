@@ -8,10 +8,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from depth_boost import boost, depth_from_image, depth_of_field, load_backend, load_depth, save_depth, to_grey
-from depth_boost.cli.main import main
 from PIL import Image
 from standins import scene
+
+from depth_boost import boost, depth_from_image, depth_of_field, load_backend, load_depth, save_depth, to_grey
+from depth_boost.cli.main import main
 
 QUICK = ("--preset", "fast", "--device", "cpu")
 
@@ -154,7 +155,7 @@ def test_evaluate_reads_each_layout_resumes_and_scores_other_maps(command, layou
     first = scores()
     assert scores() == first and first["seconds"] > 0 and first["cost"] <= 10
     assert Image.open("out/contact_sheet.png").size == (1440, 360)
-    save_depth(depth_from_image(truth), "theirs/s_depth.png")
+    Image.fromarray((truth * 65535).astype(np.uint16)).save(put("theirs/s_depth.png"))
     perfect = scores("--maps", "theirs")
     assert perfect["d3r"] < 0.01 < first["d3r"] and perfect["fitted_rmse"] < 1e-3 and perfect["edge_f1"] > 0.99
     assert scores("--maps", "theirs", "--polarity", "near is black")["d3r"] > 1.9

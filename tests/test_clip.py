@@ -2,9 +2,10 @@ import cv2
 import numpy as np
 import pytest
 import torch
+from standins import SPEC, backend, look, scene
+
 from depth_boost import boost_maps, plan, to_grey
 from depth_boost.boost_core.filters import blur
-from standins import SPEC, backend, look, scene
 
 FRAMES = 8
 PAN = 3

@@ -3,13 +3,14 @@
 import numpy as np
 import pytest
 import torch
+from standins import SPEC, backend, correlation, look, scene
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
+
 from depth_boost import Backend, boost, defocus, load_backend, load_merger, plan
 from depth_boost.boost_core.estimate import estimate
 from depth_boost.boost_core.merge import merge
 from depth_boost.boost_core.picture import Pictures
-from standins import SPEC, backend, correlation, look, scene
-from torch.utils._python_dispatch import TorchDispatchMode
-from torch.utils._pytree import tree_leaves
 
 
 class Dtypes(TorchDispatchMode):

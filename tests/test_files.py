@@ -3,15 +3,16 @@ import numpy as np
 import OpenEXR
 import pytest
 import torch
+from PIL import Image, ImageOps
+from PIL.PngImagePlugin import putchunk
+from standins import scene
+
 from depth_boost import DepthBoostError, depth_from_image, load_depth, save_depth, to_grey
 from depth_boost.files.example import EXAMPLE_PHOTO
 from depth_boost.files.formats import FORMATS
 from depth_boost.files.images import read_image
 from depth_boost.files.png import encode_png
 from depth_boost.files.record import record_text
-from PIL import Image, ImageOps
-from PIL.PngImagePlugin import putchunk
-from standins import scene
 
 
 @pytest.fixture(scope="module")

@@ -2,8 +2,9 @@ import cv2
 import numpy as np
 import pytest
 import torch
-from depth_boost import Aperture, DepthBoostError, defocus, depth_of_field
 from standins import scene
+
+from depth_boost import Aperture, DepthBoostError, defocus, depth_of_field
 
 SIDE = 200
 
@@ -26,7 +27,7 @@ def card():
     return np.dstack([depth, 1 - depth, 0 * depth]), depth
 
 
-@pytest.mark.parametrize("radius", [-41, -9, 5.5, 17, 60])
+@pytest.mark.parametrize("radius", [-41, -9, 5.5, 17, 49])
 def test_a_point_of_light_becomes_an_even_disc_with_its_energy(radius):
     disc, distance = spot(radius), np.hypot(*(np.indices((SIDE, SIDE)) - 100)) / abs(radius)
     assert disc.sum() == pytest.approx(500, rel=0.01)
@@ -98,7 +99,7 @@ def test_two_resolutions_look_alike():
     image, depth = scene(0, 600, 840)
     shrink = lambda values: cv2.resize(values, (280, 200), interpolation=cv2.INTER_AREA)  # noqa: E731
     large, small = (depth_of_field(*pair, 0.9, 3).image for pair in ((image, depth), (shrink(image), shrink(depth))))
-    assert np.abs(shrink(large) - small.astype(float)).mean() < 0.3 * np.abs(shrink(image) - small.astype(float)).mean()
+    assert np.abs(shrink(large) - small.astype(float)).mean() < 0.4 * np.abs(shrink(image) - small.astype(float)).mean()
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -1,5 +1,8 @@
 import pytest
 import torch
+from scipy import ndimage
+from standins import error, scene
+
 from depth_boost import load_merger
 from depth_boost.boost_core.calm import calm
 from depth_boost.boost_core.filters import blur, dilate, resize, resize_depth
@@ -7,8 +10,6 @@ from depth_boost.boost_core.geometry import Size
 from depth_boost.boost_core.merge import Crops
 from depth_boost.boost_core.picture import Pictures, view
 from depth_boost.boost_core.snap import snap
-from scipy import ndimage
-from standins import error, scene
 
 
 @pytest.fixture(params=["closed-form", "network"])

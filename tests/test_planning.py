@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 import torch
+from standins import SPEC, scene
+
 from depth_boost import BackendSpec, DepthBoostError, Settings, plan
 from depth_boost.boost_core.context import find_context
 from depth_boost.boost_core.geometry import Size
@@ -9,7 +11,6 @@ from depth_boost.boost_core.resolution import search_resolution
 from depth_boost.boost_core.settings import PRESETS
 from depth_boost.boost_core.tiling import cover
 from depth_boost.models.catalogue import MODELS
-from standins import SPEC, scene
 
 
 def lines_every(pitch, side=1024):

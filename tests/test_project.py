@@ -8,8 +8,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-import depth_boost
 import pytest
+
+import depth_boost
 
 ROOT = Path(__file__).resolve().parents[1]
 BELOW = {

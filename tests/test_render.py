@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import torch
+
 from depth_boost import DepthBoostError, depth_from_image, to_grey, to_mask
 
 RAMP = np.linspace(0, 1, 400, dtype=np.float32)[None].repeat(200, 0)

@@ -3,15 +3,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from PIL import Image
+from safetensors.torch import load_file
+from standins import SPEC, backend, scene
+
 from depth_boost import boost, load_merger
 from depth_boost.boost_core.picture import Pictures
 from depth_boost.cli.main import main
 from depth_boost.models.merge_network import MergeNetwork
 from depth_boost.models.mergers import BUNDLED
 from depth_boost.training import examples, train
-from PIL import Image
-from safetensors.torch import load_file
-from standins import SPEC, backend, scene
 
 
 @pytest.fixture

@@ -2,11 +2,12 @@
 
 import numpy as np
 import pytest
-from depth_boost import depth_from_image, save_depth
-from depth_boost.files.formats import FORMATS
 from PIL import Image
 from server import Graph, Refused, comfyui
 from standins import correlation, error, scene
+
+from depth_boost import depth_from_image, save_depth
+from depth_boost.files.formats import FORMATS
 
 TRUTH = scene(0)[1]
 

@@ -7,12 +7,13 @@ from dataclasses import asdict
 
 import numpy as np
 import pytest
-from depth_boost import boost, depth_from_image, load_backend, to_grey
-from depth_boost.boost_core.settings import PRESETS
-from depth_boost.files.example import EXAMPLE_PHOTO
 from PIL import Image
 from server import ROOT, Refused
 from standins import correlation, scene
+
+from depth_boost import boost, depth_from_image, load_backend, to_grey
+from depth_boost.boost_core.settings import PRESETS
+from depth_boost.files.example import EXAMPLE_PHOTO
 
 
 def six_stages(graph, image, backend, **values):

@@ -43,6 +43,11 @@ def TestSink(value, name):
     return ()
 
 
+@node((), value="*")
+def TestEnd(value):
+    return ()
+
+
 @node(("*",), text="STRING")
 def TestText(text):
     return (text,)

@@ -1,0 +1,63 @@
+"""What the benchmarks share: timing, test pictures, and a disk cache of the network's outputs."""
+
+import hashlib
+import os
+import platform
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+
+import depth_boost
+from depth_boost.files.example import EXAMPLE_PHOTO
+from depth_boost.files.images import read_image
+
+# The benchmarks use the tests' stand-in networks and their ComfyUI.
+ROOT = Path(__file__).resolve().parents[1]
+sys.path += [str(ROOT / "tests"), str(ROOT / "tests" / "host")]
+
+
+def hardware():
+    info = Path("/proc/cpuinfo")
+    names = (
+        [line.partition(": ")[2] for line in info.read_text().splitlines() if "model name" in line]
+        if info.exists()
+        else []
+    )
+    gpu = torch.cuda.get_device_name() if torch.cuda.is_available() else "no GPU"
+    return f"{(names or [platform.processor()])[0]}, {os.cpu_count()} cores, {gpu}; torch {torch.__version__}"
+
+
+def seconds(function, repeats=1, warm=False):
+    """The best of `repeats`."""
+    times = []
+    for _ in range(repeats + warm):
+        start = time.perf_counter()
+        function()
+        times.append(time.perf_counter() - start)
+    return min(times[warm:])
+
+
+def photo(height, width, path=EXAMPLE_PHOTO):
+    return cv2.resize(read_image(Path(path)).pixels, (width, height), interpolation=cv2.INTER_CUBIC)
+
+
+def dpt_large(cache=None):
+    """With a cache folder, each crop is estimated only once across runs."""
+    backend = depth_boost.load_backend("dpt-large")
+    if not cache:
+        return backend
+    cache.mkdir(parents=True, exist_ok=True)
+
+    def predict(crop):
+        content = (crop * 255).round().byte().cpu().contiguous().numpy().tobytes() + str(crop.shape).encode()
+        path = cache / f"{hashlib.md5(content).hexdigest()}.npy"
+        if not path.exists():
+            np.save(path, backend.predict(crop).cpu().numpy())
+        return np.load(path)
+
+    return replace(backend, predict=predict, batch_size=lambda: 1)

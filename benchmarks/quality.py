@@ -1,0 +1,129 @@
+"""Quality with DPT-Large: the presets, the mergers, 8-bit foreign estimates, and the paper's two tables."""
+
+import argparse
+import json
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from common import dpt_large
+
+from depth_boost import BackendSpec, Settings, boost, load_merger, plan
+from depth_boost.boost_core.base_views import MAX_INPUT_SIDE
+from depth_boost.boost_core.context import find_context
+from depth_boost.boost_core.estimate import estimate
+from depth_boost.boost_core.filters import resize, stretch
+from depth_boost.boost_core.geometry import Size
+from depth_boost.boost_core.picture import Pictures
+from depth_boost.boost_core.pipeline import run_plans
+from depth_boost.boost_core.plan import Level, Plan
+from depth_boost.boost_core.resolution import search_resolution
+from depth_boost.evaluation.datasets import find_scenes, known
+from depth_boost.evaluation.harm import harm, step_shape
+from depth_boost.evaluation.metrics import edge_f1, normalise, score
+from depth_boost.evaluation.report import mean_row, table
+from depth_boost.files.images import read_image
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("dataset", type=Path, help="Middlebury scenes; a disparity_half.png beside each adds fine_f1")
+parser.add_argument("--photos", type=Path, help="a folder of photos, to measure harm on")
+parser.add_argument("--paper-scenes", nargs="*", default=["Adirondack", "Piano"], help="for the slow `paper` rows")
+parser.add_argument("--only", nargs="*", default=["presets", "table1", "table2"], help="which tables")
+parser.add_argument("--cache", type=Path, help="a folder for the network's outputs")
+parser.add_argument("--json", type=Path, help="where to write the presets' rows, for pictures.py")
+options = parser.parse_args()
+backend, scenes = dpt_large(options.cache), find_scenes(options.dataset)
+
+
+# Each method takes an image, and returns its depth and the cost.
+def preset(settings, network=backend, **more):
+    return lambda image: (boost(image, network, settings, **more), plan(image, network.spec, settings)[0].cost)
+
+
+def one_pass(long_side):
+    """`long_side` is a number, or a function of the picture."""
+
+    def method(image):
+        pictures = Pictures(image)
+        side = min(long_side(pictures[0]) if callable(long_side) else long_side, MAX_INPUT_SIDE)
+        size = pictures.size.scaled(side / max(pictures.size), backend.spec.multiple)
+        planned = Plan(pictures.size, backend.spec, (Level.whole(size),))
+        (depth,) = run_plans(pictures, [planned], partial(estimate, backend=backend), load_merger(), snap_edges=False)
+        return depth.values.numpy(), planned.cost
+
+    return method
+
+
+def r(percent):
+    return lambda picture: search_resolution(find_context(picture), backend.spec, percent).rx
+
+
+def double_estimate(percent):
+    return preset(Settings(starved_percent=percent, high_view="one pass", budget=0, snap_edges=False))
+
+
+def bilateral(image):
+    depth, cost = preset("single")(image)
+    return cv2.bilateralFilter(normalise(depth), 15, 0.05, 5), cost
+
+
+def as_a_foreign_node(crops):
+    """Resized to the network's own grid, stretched for each crop, and cut to 8 bits."""
+    maps = backend.predict(resize(crops, Size.of(crops.shape).scaled(1, 32)))
+    return (stretch(torch.as_tensor(maps)) * 255).round()
+
+
+def show(title, methods, chosen=scenes):
+    rows, by_scene = {}, {}
+    for name, method in methods.items():
+        by_scene[name] = [measure(scene, method) for scene in chosen]
+        rows[name] = mean_row(by_scene[name])
+    print(f"\n{title} ({', '.join(scene.name for scene in chosen)})\n\n{table(rows)}", flush=True)
+    return rows, by_scene
+
+
+def measure(scene, method):
+    depth, cost = method(read_image(scene.image).pixels)
+    row = {"cost": cost, **score(scene.disparity(), depth)}
+    if (fine := scene.image.with_name("disparity_half.png")).exists():
+        row["fine_f1"] = edge_f1(known(read_image(fine).pixels[..., 0]), depth)
+    return row | {"overshoot": step_shape(depth)["overshoot"]}
+
+
+if "presets" in options.only:
+    foreign = replace(backend, predict=as_a_foreign_node, spec=BackendSpec(backend.spec.native_size))
+    methods = {name: preset(name) for name in ("single", "fast", "balanced", "max")}
+    methods |= {f"balanced, {name}": preset("balanced", merger=name) for name in ("closed-form", "network")}
+    rows, by_scene = show("Presets", methods | {"balanced, 8-bit foreign node": preset("balanced", foreign)})
+    errors = {name: np.array([row["fitted_rmse"] for row in each]) for name, each in by_scene.items()}
+    print(
+        "Scenes whose fitted RMSE is worse than single's:",
+        sum((each > errors["single"]).sum() for each in errors.values()),
+    )
+    if options.json:
+        options.json.write_text(json.dumps(rows))
+if "table1" in options.only:
+    methods = {"one pass": preset("single"), "bilateral refinement": bilateral, "one pass at R_0": one_pass(r(0))}
+    methods["double estimation at R_20"] = double_estimate(20)
+    show("Table 1", methods)
+    methods |= {"the paper's full plan": preset("paper"), "balanced": preset("balanced")}
+    show("Table 1 with the full method", methods, [scene for scene in scenes if scene.name in options.paper_scenes])
+if "table2" in options.only:
+    methods = {f"one pass at {side}": one_pass(side) for side in (384, 768, 1152, 1536)}
+    methods |= {f"one pass at R_{percent}": one_pass(r(percent)) for percent in (0, 10, 20)}
+    show(
+        "Table 2",
+        methods | {f"double estimation at R_{percent}": double_estimate(percent) for percent in (0, 10, 20, 30)},
+    )
+if options.photos:
+    images = {path.stem: read_image(path).pixels for path in sorted(options.photos.iterdir())}
+    for merger in ("closed-form", "network"):
+        rows = {
+            name: harm(boost(image, backend, "single"), boost(image, backend, merger=merger))
+            for name, image in images.items()
+        }
+        print(f"\nHarm of balanced, {merger}\n\n{table(rows | {'mean': mean_row(rows.values())})}")
+        print("Median edge_px:", np.median([row["edge_px"] for row in rows.values()]).round(2), flush=True)
