@@ -57,13 +57,13 @@ def passes(options):
             slow, fast = partial(theirs, (crop - network.mean) / network.deviation), partial(network, crop)
             before, after = seconds(slow, 3, warm=True), seconds(fast, 5, warm=True)
             print(
-                f"{label}, {network.compute_dtype}: {after:.3f} s against {before:.3f} s, {before / after:.2f} times as fast"
+                f"{label}, {network.compute_dtype}: "
+                f"{after:.3f} s against {before:.3f} s, {before / after:.2f} times as fast"
             )
             if backend is ours():
                 exact = slow().predicted_depth
-                print(
-                    f"  RMS difference: {(fast() - exact).square().mean().sqrt() / (exact.max() - exact.min()):.2%} of the range"
-                )
+                error = (fast() - exact).square().mean().sqrt() / (exact.max() - exact.min())
+                print(f"  RMS difference: {error:.2%} of the range")
 
 
 def file_to_file(path, backend, merger="closed-form"):
@@ -91,7 +91,8 @@ def pipeline(options):
             total = seconds(partial(file_to_file, Path(path), replace(ours(), predict=timed), merger))
             rest = total - sum(spent)
             print(
-                f"balanced at 12 MP, file to file, {merger}: {total:.1f} s, {rest:.2f} s ({rest / total:.1%}) outside the network"
+                f"balanced at 12 MP, file to file, {merger}: {total:.1f} s, "
+                f"{rest:.2f} s ({rest / total:.1%}) outside the network"
             )
 
 
@@ -107,6 +108,7 @@ def against_the_paper(options):
     boost(photo(384, 384), ours(), "single")
     mine = np.mean([seconds(partial(file_to_file, scene.image, ours())) for scene in scenes])
     print(
-        f"Stock passes: {low:.2f} s at 384, {double:.1f} s at 768, {high:.1f} s for the whole image; a U-Net merge {merge:.2f} s"
+        f"Stock passes: {low:.2f} s at 384, {double:.1f} s at 768, {high:.1f} s for the whole image; "
+        f"a U-Net merge {merge:.2f} s"
     )
     print(f"The paper's plan: {theirs:.0f} s an image. balanced: {mine:.1f} s, {theirs / mine:.1f} times as fast")

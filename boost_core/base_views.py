@@ -11,7 +11,7 @@ MAX_INPUT_SIDE = 1568
 
 
 def plan_base(resolution: Resolution, high_view: str = "auto") -> Plan:
-    """`auto` is crops for a transformer, whose cost grows with the square of the area, and else the paper's one pass."""
+    """`auto` is crops for a transformer, whose cost grows with the area squared, and else the paper's one pass."""
     image, spec = resolution.image, resolution.spec
     if high_view == "auto":
         high_view = "one pass" if spec.convolutional else "crops"

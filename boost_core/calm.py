@@ -12,7 +12,7 @@ from .geometry import Size
 
 # The work is done at this short side. Blotches are far larger than its pixels.
 SIDE = 192
-# Slopes, in ranges per short side: the whole view is flat below the first pair, and a patch has an edge above the second.
+# Slopes, in ranges per short side: the whole view is flat below the first pair; a patch has an edge above the second.
 FLAT_SLOPES = (0.7, 1.5)
 EDGE_SLOPES = (1.5, 3.0)
 # Changes are averaged this far, as a share of the short side, and among depths this many steps of the range apart.

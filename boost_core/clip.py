@@ -61,7 +61,9 @@ def _aligned(frames: Iterable[tuple[Tensor, DepthMap]]) -> Iterator[DepthMap]:
             scale, shift, correction = _alignment(small, warp(past[1], flow), matches)
             # A smooth correction is added, never the earlier frame itself, so no earlier edge can show through.
             values = depth.values * scale + shift + resize(correction, depth.size)[0, 0]
-            origin = None if depth.origin is None else depth.origin * scale + shift
+            origin = depth.origin
+            if origin is not None:
+                origin = origin * scale + shift + resize(correction, Size.of(origin.shape))
             depth, small = replace(DepthMap.of(values, origin), draft=depth.draft), small * scale + shift + correction
         past = colour, small
         yield depth

@@ -23,7 +23,7 @@ CPU_BATCH, GPU_BATCH = 1, 8
 FULL_COVERAGE = 0.5
 # Where patches overlap, a trusted one outvotes one that had nothing to add.
 MIN_VOTE = 0.05
-# Half precision and 8-bit estimates leave terraces about this high, as a share of their range, and this many pixels wide.
+# Half precision and 8-bit estimates leave terraces about this high, as a share of their range, and this wide.
 TERRACE_HEIGHT = 0.003
 TERRACE_SIGMA = 2
 # Under a user's own map, patches supply only shapes smaller than this share of the image, so it keeps its form.

@@ -25,7 +25,7 @@ def to_grey(
     soften: float = 0,
     dilate_near: float = 0,
 ) -> Tensor:
-    """(H, W) in 0..1. A `size`, (height, width), of another shape is filled from the centre, as ComfyUI does for hints."""
+    """(H, W) in 0..1. A `size` (height, width) of another shape is cut from the centre, as ComfyUI cuts hints."""
     check_choice("fit", fit, FITS)
     check_choice("polarity", polarity, POLARITIES)
     check_range("gamma", gamma, 0.1, 10)

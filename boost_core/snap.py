@@ -48,7 +48,7 @@ def snap(depth: Tensor, picture: Tensor) -> Tensor:
     half = view(picture, Size.of(depth.shape).scaled(0.5), depth.device)
     separator = colour_separator(depth, far, near, half, RADIUS / 2)
     result = resize_depth(depth, size).clone()
-    on_step = F.interpolate((certainty > 0).byte(), size, mode="nearest-exact")[0, 0]
+    on_step = F.interpolate(certainty, size, mode="nearest-exact")[0, 0] > 0
     pixels = picture.to(depth.device)[0].permute(1, 2, 0).reshape(-1, 3)
     values = result.view(-1)
     for number, strip in enumerate(on_step.view(-1).split(STRIP_PIXELS)):

@@ -1,6 +1,7 @@
 """`depth-boost defocus`: a photo through a lens."""
 
 from argparse import Namespace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -26,21 +27,22 @@ def main(options: Namespace) -> None:
     from ..files.depth_files import load_depth
     from ..models.network import choose_device
 
-    aperture, device = Aperture(options.blades, options.rotation, options.anamorphic), choose_device(options.device)
+    lens = partial(
+        depth_of_field,
+        focus=focus,
+        blur=options.blur,
+        sharp_zone=options.sharp_zone,
+        aperture=Aperture(options.blades, options.rotation, options.anamorphic),
+        highlight_gain=options.highlight_gain,
+        input_is_linear=options.linear,
+    )
+    # One pixel first, so that a bad value is refused before the network runs.
+    lens(photo.pixels[:1, :1], np.zeros((1, 1)))
     if options.depth:
         depth = load_depth(options.depth, options.kind, options.polarity)
     else:
         depth = Booster(options).boost(photo.pixels, options.image.name)
-    blurred = depth_of_field(
-        as_tensor(photo.pixels).to(device),
-        depth,
-        focus,
-        options.blur,
-        sharp_zone=options.sharp_zone,
-        aperture=aperture,
-        highlight_gain=options.highlight_gain,
-        input_is_linear=options.linear,
-    )
+    blurred = lens(as_tensor(photo.pixels).to(choose_device(options.device)), depth)
     pixels = as_tensor(blurred.image).cpu().numpy()
     if pixels.dtype == np.float32:
         pixels = (pixels.clip(0, 1) * 65535).round().astype(np.uint16)

@@ -49,7 +49,7 @@ def record_of(path: Path) -> dict[str, Any]:
 
 
 class Names:
-    """Gives each source result files that belong to no other source and to no other program, in this run or an earlier one."""
+    """Gives each source result files that belong to no other source or program, in this run or an earlier one."""
 
     def __init__(self, folder: Path, endings: Sequence[str]) -> None:
         self.folder, self.endings = folder, endings

@@ -24,7 +24,8 @@ def find_scenes(folder: Path) -> list[Scene]:
     if not scenes:
         raise DepthBoostError(
             f"{folder} holds no scenes. Expected SCENE/im0.png with disp0GT.pfm or disp0.pfm (Middlebury), "
-            "rgb/NAME.png with depth/NAME.png (iBims-1), or NAME.png with NAME_depth.npy and NAME_depth_mask.npy (DIODE)."
+            "rgb/NAME.png with depth/NAME.png (iBims-1), "
+            "or NAME.png with NAME_depth.npy and NAME_depth_mask.npy (DIODE)."
         )
     return scenes
 

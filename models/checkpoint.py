@@ -63,7 +63,8 @@ def identify(tensors: dict[str, Tensor], path: Path) -> str:
             return name
     raise DepthBoostError(
         f"{path} is not a checkpoint that Depth Boost knows: its {len(tensors)} tensors begin with "
-        f"{', '.join(list(tensors)[:3]) or 'nothing'}. Use Depth Anything V2, MiDaS v2, SGR, LeReS or a transformers folder."
+        f"{', '.join(list(tensors)[:3]) or 'nothing'}. "
+        "Use Depth Anything V2, MiDaS v2, SGR, LeReS or a transformers folder."
     )
 
 

@@ -18,11 +18,11 @@ from ..boost_core.snap import colour_separator
 
 # Channels at a half, a quarter, an eighth and a sixteenth of the size.
 WIDTHS = (24, 40, 64, 80)
-# A pixel may move towards the base, the detail, or the near and far values within this radius...
-RADIUS = 8
-# ...and its relief at these scales may be raised or flattened.
+# A pixel may move towards the base or the detail, and its relief at these scales may be raised or flattened.
 SCALES = (3, 10)
-MOVES = 4 + len(SCALES)
+MOVES = 2 + len(SCALES)
+# The network sees everything relative to the rise of depth within this radius.
+RADIUS = 8
 FEATURES = MOVES + 5
 # Local relief below this, in the crop's standard deviations, is seen as faint instead of being amplified.
 RELIEF_FLOOR = 0.03
@@ -56,7 +56,7 @@ class MergeNetwork(nn.Module):
         """The maps are standardised, as the closed form leaves them."""
         size = Size.of(merged.shape)
         far, near = erode(merged, RADIUS), dilate(merged, RADIUS)
-        moves = torch.cat([base, detail, far, near, *(blur(merged, scale) for scale in SCALES)], 1) - merged
+        moves = torch.cat([base, detail, *(blur(merged, scale) for scale in SCALES)], 1) - merged
         half = size.scaled(0.5)
         relief, small = resize(near - far, half) + RELIEF_FLOOR, resize(colour, half)
         plane = resize(colour_separator(merged, far, near, resize(small, size.scaled(0.25)), 1.5), half)

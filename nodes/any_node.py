@@ -100,7 +100,7 @@ class DepthBoostMergeCrops(io.ComfyNode):
         if len(received) != expected:
             raise DepthBoostError(
                 f"Expected {expected} estimates, one for each crop; received {len(received)}. "
-                "Wire Split Into Crops' crops through your depth node to estimates, with nothing that drops or adds images."
+                "Wire the crops through your depth node to estimates, with nothing that drops or adds images."
             )
 
         def prepared(item: Tensor) -> Tensor:

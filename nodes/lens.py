@@ -36,7 +36,8 @@ class DepthBoostDepthOfField(io.ComfyNode):
                 choice(
                     "focus_by",
                     FOCUS_MODES,
-                    "point: at focus_x and focus_y, which a click on the preview sets. value: at focus. mask: on focus_mask.",
+                    "point: at focus_x and focus_y, which a click on the preview sets. "
+                    "value: at focus. mask: on focus_mask.",
                 ),
                 number("focus_x", 0.5, 0, 1, 0.001, "The focus point, from the left edge at 0 to the right at 1."),
                 number("focus_y", 0.5, 0, 1, 0.001, "The focus point, from the top edge at 0 to the bottom at 1."),
@@ -120,7 +121,7 @@ class DepthBoostDepthOfField(io.ComfyNode):
                 "focus_by is 'mask', but focus_mask is not connected. Connect one, or focus by a point."
             )
         count, aperture = len(image), Aperture(blades, rotation, anamorphic)
-        targets: list[Any] = {"point": [(focus_x, focus_y)], "value": [focus], "mask": focus_mask}[focus_by]
+        targets: Any = {"point": [(focus_x, focus_y)], "value": [focus], "mask": focus_mask}[focus_by]
         result, in_focus = torch.empty(image.shape), torch.empty(image.shape[:3])
         frames = zip(image, one_each(depth, count, "depth maps"), one_each(targets, count, "masks"), strict=True)
         for index, (frame, each, target) in enumerate(frames):

@@ -71,7 +71,10 @@ class ContextEdges(io.ComfyNode):
 class ResolutionSearch(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
-        tooltip = "The paper's x: the percentage of pixels that may have no edge in reach. Higher allows finer patches, if the budget covers them."
+        tooltip = (
+            "The paper's x: the percentage of pixels that may have no edge in reach. "
+            "Higher allows finer patches, if the budget covers them."
+        )
         return io.Schema(
             "ResolutionSearch",
             "Resolution Search",
@@ -118,12 +121,14 @@ class SelectPatches(io.ComfyNode):
                     0,
                     MAX_PASSES,
                     1,
-                    "The most that an image may cost, in native passes, Double Estimate's included. Time grows with it.",
+                    "The most that an image may cost, in native passes, Double Estimate's included. "
+                    "Time grows with it.",
                 ),
                 choice(
                     "selection",
                     SELECTIONS,
-                    "budget: native-size crops where edges are. paper: tile, discard and grow, at about six times the cost a patch.",
+                    "budget: native-size crops where edges are. "
+                    "paper: tile, discard and grow, at about six times the cost a patch.",
                     advanced=True,
                 ),
                 DEPTH.Input(

@@ -60,9 +60,8 @@ def from_photo(picture: Tensor, backend: Backend) -> list[Tensor]:
     seen: list[Crops] = []
 
     def record(crops: Crops) -> Merged:
-        seen.extend(
-            Crops(*(part[index, None].cpu() for part in crops[:3]), *crops[3:]) for index in range(len(crops.base))
-        )
+        for base, detail, colour in zip(*(part.cpu().split(1) for part in crops[:3]), strict=True):
+            seen.append(crops._replace(base=base, detail=detail, colour=colour))
         return merge_closed_form(crops)
 
     draft = merge(picture, estimate(picture, plan, backend), record)

@@ -73,13 +73,13 @@ def _plane(random: Generator, tilt: float) -> np.ndarray:
 
 
 def _texture(random: Generator, photos: Sequence[np.ndarray], palette: np.ndarray) -> np.ndarray:
-    photo = photos[random.integers(len(photos))]
+    photo = photos[int(random.integers(len(photos)))]
     side = max(1, round(min(photo.shape[:2]) * spanning(random, 0.15, 1)))
     top, left = (random.integers(length - side + 1) for length in photo.shape[:2])
     crop = cv2.resize(photo[top : top + side, left : left + side], (SIDE, SIDE)).astype(np.float32) / 255
     # Objects in one room share much of their colour, so colour alone must not be enough.
     tint = palette * spanning(random, 0.4, 1.6) + spanning(random, 0.02, 0.25) * random.standard_normal(3)
-    texture = (np.rot90(crop, random.integers(4)) - crop.mean((0, 1))) * spanning(random, 0.1, 1.4) + tint
+    texture = (np.rot90(crop, int(random.integers(4))) - crop.mean((0, 1))) * spanning(random, 0.1, 1.4) + tint
     # Printed marks look like objects but have no depth.
     for _ in range(random.integers(3)):
         texture += _shape(random)[..., None] * (random.normal(0, 0.2) + random.normal(0, 0.06, 3))

@@ -20,7 +20,7 @@ from .examples import MAPS
 BATCH = 12
 CROP = 112
 # Of each batch, this many examples come from photos, if there are any. They keep the network honest about colour.
-REAL_PER_BATCH = 3
+REAL_PER_BATCH = 2
 LEARNING_RATE = 2e-3
 WARM_UP_STEPS = 100
 SAVE_EVERY = 200
@@ -87,7 +87,7 @@ def _batch(random: np.random.Generator, scenes: Sequence[Tensor], real: Sequence
     crops = []
     for index in range(BATCH):
         source = real if real and index < REAL_PER_BATCH else scenes
-        item = source[random.integers(len(source))]
+        item = source[int(random.integers(len(source)))]
         top, left = (random.integers(side - CROP + 1) for side in item.shape[1:])
         crop = item[[*range(MAPS), *(MAPS + random.permutation(3))], top : top + CROP, left : left + CROP]
         crops.append(

@@ -1,59 +1,54 @@
 """Depth of field as slices of equal blur, laid over each other from far to near."""
 
-import math
 from itertools import groupby
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..filters import TINY, blur
+from ..filters import TINY
 from ..geometry import Size
 from .aperture import Aperture
+from .hidden import guess_hidden
 from .rims import restore, separate
-from .slices import MAX_RADIUS, Surfaces
+from .slices import Surfaces
 
 # A disc of this radius is one pixel: in focus.
 SHARP_RADIUS = 0.5
 # Slices are this many pixels apart, or this share of their radius if that is more. Pixels blend the two nearest.
 SLICE_STEP = 1.0
 SLICE_RATIO = 0.1
-# What lies behind a blurred foreground is guessed anew after the slices up to each of these radii, and its doublings.
-FIRST_FILL = MAX_RADIUS / 4
+# Slices up to this radius are laid down before guessing what lies behind more blurred ones.
+SECOND_GUESS = 6
 
 
 def render(colour: Tensor, radius: Tensor, aperture: Aperture) -> Tensor:
     """Linear, premultiplied (H, W, C) colour, and the signed blur radius (H, W): positive in front of the focus."""
     size = Size.of(radius.shape)
-    radius = radius * (radius.abs() > SHARP_RADIUS)
+    radius = F.hardshrink(radius, SHARP_RADIUS)
     radii = _slice_radii(*(bound.item() for bound in radius.aminmax()))
-    covered = F.pad(colour, (0, 1), value=1).contiguous()
+    covered = torch.cat([colour, torch.ones_like(radius)[..., None]], 2)
     rims = separate(covered, radius)
-    full = Surfaces(covered[None], radius[None, ..., None])
-    occupied: dict[int, Tensor] = {}
-    canvas, cell = None, 0
-    for (grid_cell, octave), group in groupby(range(1, len(radii) - 1), lambda index: _stage(full, radii[index])):
+    full = Surfaces(covered[None], radius[None, ..., None], radii)
+    canvas, canvas_grid = None, full
+    for (_, in_front, _), group in groupby(range(1, len(radii) - 1), lambda index: _stage(full, radii[index])):
         indices = list(group)
         grid = full.for_radius(radii[indices[0]])
-        if grid_cell not in occupied:
-            occupied[grid_cell] = grid.occupied(torch.tensor(radii))
+        # Behind the focus each grid is finer than the last, so the canvas grows; in front, it is at full size.
         if canvas is None:
-            canvas = (full if octave else grid).blank()
-        elif octave:
+            canvas, canvas_grid = grid.blank(), grid
+        elif not in_front:
+            canvas, canvas_grid = _enlarged(canvas, canvas_grid, grid), grid
+        layer = canvas if grid is canvas_grid else grid.blank()
+        if in_front:
             # Anything clearly nearer than the slices so far hides what they would show.
-            _fill(canvas[: size.height, : size.width], radius > 1.2 * radii[indices[0]] + 1)
-        else:
-            canvas = _enlarged(canvas, cell, grid)
-        layer = grid.blank() if octave and grid_cell > 1 else canvas
+            hidden = F.pad(radius > 1.2 * radii[indices[0]] + 1, full.tile_margins, value=True)
+            _fill(layer, guess_hidden(canvas, hidden), hidden[:: grid.cell, :: grid.cell])
         for index in indices:
-            kernel = aperture.kernel(radii[index] / grid_cell)
-            tiles = occupied[grid_cell][index].nonzero()
-            if len(tiles):
-                grid.paint(layer, tiles, (radii[index - 1], radii[index], radii[index + 1]), kernel)
+            grid.paint(layer, index, aperture.kernel(radii[index] / grid.cell))
         if layer is not canvas:
-            over = _enlarged(layer, grid_cell, full)
-            canvas = over.addcmul_(canvas, 1 - over[..., -1:])
-        cell = 1 if octave else grid_cell
+            over = _enlarged(layer, grid, full)
+            canvas.mul_(1 - over[..., -1:]).add_(over)
     assert canvas is not None
     canvas = canvas[: size.height, : size.width]
     blurred = (canvas[..., :-1] / canvas[..., -1:].clamp(min=TINY)).contiguous()
@@ -73,38 +68,21 @@ def _slice_radii(least: float, most: float) -> list[float]:
     return [-radius for radius in reversed(side(-least))] + [0.0] + side(most)
 
 
-def _stage(full: Surfaces, radius: float) -> tuple[int, int]:
-    """Slices of one stage share a grid, and have no fill between them."""
-    octave = 0 if radius <= 0 else 1 + max(0, math.ceil(math.log2(radius / FIRST_FILL)))
-    return full.for_radius(radius).cell, octave
+def _stage(full: Surfaces, radius: float) -> tuple[int, bool, bool]:
+    """Slices of one stage share a grid and a side of the focus. What is hidden is guessed anew for each in front."""
+    return full.for_radius(radius).cell, radius > 0, radius > SECOND_GUESS
 
 
-def _enlarged(layer: Tensor, cell: int, target: Surfaces) -> Tensor:
+def _enlarged(layer: Tensor, grid: Surfaces, target: Surfaces) -> Tensor:
     """A layer on a finer grid, in that grid's whole tiles."""
-    factor = cell // target.cell
-    height, width = target.tiled_size
+    factor, (height, width) = grid.cell // target.cell, target.tiled_size
     rows, columns = (-(-side // factor) for side in target.size)
     inside = layer[None, :rows, :columns].permute(0, 3, 1, 2)
     inside = F.pad(inside, (0, -(-width // factor) - columns, 0, -(-height // factor) - rows), mode="replicate")
     return F.interpolate(inside, scale_factor=factor, mode="bilinear")[0].permute(1, 2, 0)[:height, :width]
 
 
-def _fill(canvas: Tensor, hidden: Tensor) -> None:
-    """Replaces the hidden pixels of a premultiplied (H, W, C) canvas by a spread of the visible ones around them."""
-    visible = (~hidden)[..., None]
-    known = F.avg_pool2d((canvas * visible)[None].permute(0, 3, 1, 2), 2, ceil_mode=True)
-    guess = F.interpolate(_push_pull(known), hidden.shape, mode="bilinear")[0].permute(1, 2, 0)
-    torch.where(visible, canvas, guess, out=canvas)
-
-
-def _push_pull(known: Tensor) -> Tensor:
-    """(1, C, h, w) premultiplied by its last channel, made opaque everywhere."""
-    weight = known[:, -1:]
-    # A little known is enough: the nearest visible pixels are the best guess.
-    known = known / weight.clamp(min=0.05)
-    if max(known.shape[2:]) == 1:
-        return known / known[:, -1:].clamp(min=TINY)
-    around = F.interpolate(
-        _push_pull(F.avg_pool2d(blur(known, 0.7), 2, ceil_mode=True)), known.shape[2:], mode="bilinear"
-    )
-    return known.addcmul_(around, 1 - known[:, -1:])
+def _fill(layer: Tensor, guess: Tensor, hidden: Tensor) -> None:
+    window = layer[: hidden.shape[0], : hidden.shape[1]]
+    guess = F.interpolate(guess.contiguous(memory_format=torch.channels_last), hidden.shape, mode="bilinear")
+    torch.where(hidden[..., None], guess[0].permute(1, 2, 0), window, out=window)

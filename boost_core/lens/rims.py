@@ -23,7 +23,7 @@ CHUNK = 1 << 17
 class Rim(NamedTuple):
     """For n pixels: their flat indices, their 8 neighbours', which of those are the subject's, and its share."""
 
-    index: Tensor
+    pixels: Tensor
     neighbours: Tensor
     weights: Tensor
     share: Tensor
@@ -52,7 +52,7 @@ def restore(blurred: Tensor, rims: list[Rim]) -> None:
     """Gives each rim pixel its share of the subject back, as the lens left the subject."""
     flat = blurred.view(-1, blurred.shape[2])
     for rim in rims:
-        flat[rim.index] = flat[rim.index].lerp(_average(flat, rim.neighbours, rim.weights), rim.share)
+        flat[rim.pixels] = flat[rim.pixels].lerp(_average(flat, rim.neighbours, rim.weights), rim.share)
 
 
 def _ring(index: Tensor, distance: int, shape: tuple[int, ...]) -> Tensor:

@@ -11,8 +11,10 @@ from ..filters import TINY
 from ..geometry import Size
 
 TILE = 64
-# A slice is blurred on the coarsest grid on which its radius is at most this many cells.
-MAX_RADIUS = 12
+# A slice is blurred on the coarsest grid on which its radius is at most this many cells. Past full HD the
+# second is enough, since a cell is then too small a part of the picture to soften a disc visibly.
+MAX_RADIUS, LARGE_MAX_RADIUS = 12, 6
+FULL_HD = 1920 * 1080
 # Tiles blurred in one call: on a CPU few enough to stay in the cache, on a GPU enough to fill it.
 TILES_PER_CALL = {"cpu": 32, "other": 1024}
 
@@ -23,10 +25,12 @@ class Surfaces:
 
     values: (parts, h, w, channels), premultiplied by coverage, which is the last channel.
     radius: (parts, h, w, 1), the signed blur radius in full-size pixels.
+    radii: those of the slices, from far to near.
     """
 
     values: Tensor
     radius: Tensor
+    radii: list[float]
     cell: int = 1
 
     @property
@@ -36,6 +40,10 @@ class Surfaces:
     @property
     def tiled_size(self) -> Size:
         return Size(*(side + -side % TILE for side in self.size))
+
+    @property
+    def tile_margins(self) -> tuple[int, int, int, int]:
+        return 0, -self.size.width % TILE, 0, -self.size.height % TILE
 
     @cached_property
     def coarser(self) -> "Surfaces":
@@ -53,10 +61,11 @@ class Surfaces:
         sums = torch.stack([(radii * coverage * side).sum(0) for side in (~near, near)])
         means = sums / (parts[..., -1:] + TINY)
         # An empty part takes the other's radius, so that it adds no slice to its tile.
-        return Surfaces(parts, torch.where(parts[..., -1:] > 0, means, means.flip(0)), 2 * self.cell)
+        return Surfaces(parts, torch.where(parts[..., -1:] > 0, means, means.flip(0)), self.radii, 2 * self.cell)
 
     def for_radius(self, radius: float) -> "Surfaces":
-        return self if abs(radius) <= MAX_RADIUS * self.cell else self.coarser.for_radius(radius)
+        limit = MAX_RADIUS if self.size.area * self.cell**2 <= FULL_HD or self.cell > 2 else LARGE_MAX_RADIUS
+        return self if abs(radius) <= limit * self.cell else self.coarser.for_radius(radius)
 
     def blank(self) -> Tensor:
         """An empty layer, (h, w, channels), rounded up to whole tiles."""
@@ -65,30 +74,34 @@ class Surfaces:
     @cached_property
     def _padded(self) -> tuple[Tensor, Tensor]:
         """With no coverage beyond the picture, so that blur at its border averages only what is inside."""
-        margins = (MAX_RADIUS, MAX_RADIUS + -self.size.width % TILE, MAX_RADIUS, MAX_RADIUS + -self.size.height % TILE)
+        margins = tuple(MAX_RADIUS + margin for margin in self.tile_margins)
         return F.pad(self.values, (0, 0, *margins)), F.pad(self.radius[..., 0], margins, mode="replicate")[..., None]
 
-    def occupied(self, radii: Tensor) -> Tensor:
+    @cached_property
+    def _occupied(self) -> Tensor:
         """(slices, rows, columns) on the CPU: whether a tile or its margin has a radius next to that slice's."""
         radius = self._padded[1][..., 0]
-        gaps = torch.bucketize(radius, radii.to(radius.device), out_int32=True).long()
+        gaps = torch.bucketize(radius, radius.new_tensor(self.radii))
         # Both the tile and its margin are whole numbers of blocks.
         block = 4
         rows, columns = (torch.arange(side, device=radius.device) // block for side in radius.shape[1:])
         found = torch.zeros(
-            len(radii) + 1, len(rows) // block, len(columns) // block, dtype=torch.bool, device=radius.device
+            len(self.radii) + 1, len(rows) // block, len(columns) // block, dtype=torch.bool, device=radius.device
         )
         found[gaps, rows[:, None], columns] = True
         side, step = (TILE + 2 * MAX_RADIUS) // block, TILE // block
         tiles = found.unfold(1, side, step).any(-1).unfold(2, side, step).any(-1).cpu()
         return tiles[:-1] | tiles[1:]
 
-    def paint(self, layer: Tensor, tiles: Tensor, radii: tuple[float, float, float], kernel: Tensor) -> None:
-        """Blurs the slice at the middle of three radii, and lays it over `layer` in the (n, 2) tiles.
+    def paint(self, layer: Tensor, number: int, kernel: Tensor) -> None:
+        """Blurs one slice, and lays it over `layer`.
 
         Its opacity is its share of what is at or behind it, which carries it on behind nearer things.
         """
-        before, at, after = radii
+        before, at, after = self.radii[number - 1 : number + 2]
+        tiles = self._occupied[number].nonzero()
+        if not len(tiles):
+            return
         reach = len(kernel) // 2
         side, start = TILE + 2 * reach, MAX_RADIUS - reach
         values, radius = (

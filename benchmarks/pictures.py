@@ -1,0 +1,69 @@
+"""Makes the pictures in the docs with DPT-Large."""
+
+import argparse
+import json
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+from common import ROOT, dpt_large
+from matplotlib import pyplot
+from PIL import Image, ImageDraw
+
+from depth_boost import Settings, boost_maps, depth_of_field, load_merger
+from depth_boost.cli.pictures import boost_in_stages, colour_preview
+from depth_boost.files.images import read_image
+
+FOLDER = ROOT / "docs" / "images"
+# Left and top, as shares of the photo, of the details shown at 100%.
+DETAILS = ((0.61, 0.2), (0.28, 0.72))
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("photo", type=Path, help="the example photo at its full size")
+parser.add_argument("scores", type=Path, help="from quality.py --json")
+parser.add_argument("--cache", type=Path)
+options = parser.parse_args()
+
+
+def sheet(name, tiles, columns, size):
+    result = Image.new("RGB", (columns * size[0], -(-len(tiles) // columns) * size[1]))
+    for index, (label, pixels) in enumerate(tiles):
+        pixels = np.asarray(pixels)
+        tile = Image.fromarray(pixels if pixels.dtype == np.uint8 else (pixels * 255).astype(np.uint8))
+        tile = tile.resize(size, Image.Resampling.LANCZOS)
+        ImageDraw.Draw(tile).text((10, 6), label, "white", font_size=20, stroke_width=2, stroke_fill="black")
+        result.paste(tile, (index % columns * size[0], index // columns * size[1]))
+    result.save(FOLDER / name, quality=88)
+
+
+FOLDER.mkdir(exist_ok=True)
+image, backend = read_image(options.photo).pixels, dpt_large(options.cache)
+depth, stages = boost_in_stages(image, SimpleNamespace(networks=(load_merger(), backend), settings=Settings()), "")
+views = {
+    "Photo": image,
+    "One pass": colour_preview(boost_maps(image, backend, "single")[0]),
+    "Depth Boost": colour_preview(depth),
+}
+sheet("before_after.jpg", list(views.items())[1:], 2, (880, 495))
+sheet("stages.jpg", [*stages.items(), ("result", views["Depth Boost"])], 3, (560, 315))
+corners = [(round(top * image.shape[0]), round(left * image.shape[1])) for left, top in DETAILS]
+sheet(
+    "details.jpg",
+    [(label, view[top : top + 380, left : left + 560]) for top, left in corners for label, view in views.items()],
+    3,
+    (560, 380),
+)
+blurred = depth_of_field(image, depth, (0.38, 0.48), 1.2, sharp_zone=0.2).image
+sheet("lens.jpg", [("Photo", image), ("Focused on the bird", blurred)], 2, (880, 495))
+
+rows = {name: row for name, row in json.loads(options.scores.read_text()).items() if "," not in name}
+figure, axes = pyplot.subplots(1, 2, figsize=(9, 3.2), layout="constrained")
+for axis, key, label in zip(
+    axes, ("d3r", "edge_f1"), ("D3R (lower is better)", "Edge F1 (higher is better)"), strict=True
+):
+    axis.semilogx([row["cost"] for row in rows.values()], [row[key] for row in rows.values()], "o-")
+    axis.set(xlabel="Cost in native passes", ylabel=label)
+    axis.margins(0.15)
+    for name, row in rows.items():
+        axis.annotate(name, (row["cost"], row[key]), (4, 6 if key == "d3r" else -13), textcoords="offset points")
+figure.savefig(FOLDER / "quality_cost.png", dpi=110)
