@@ -14,7 +14,7 @@ from .geometry import Size
 SIDE = 192
 # Slopes, in ranges per short side: the whole view is flat below the first pair; a patch has an edge above the second.
 FLAT_SLOPES = (0.7, 1.5)
-EDGE_SLOPES = (1.5, 3.0)
+EDGE_SLOPES = (0.8, 1.6)
 # Changes are averaged this far, as a share of the short side, and among depths this many steps of the range apart.
 REACH = 0.12
 DEPTH_STEPS = 8

@@ -24,7 +24,7 @@ FULL_COVERAGE = 0.5
 # Where patches overlap, a trusted one outvotes one that had nothing to add.
 MIN_VOTE = 0.05
 # Half precision and 8-bit estimates leave terraces about this high, as a share of their range, and this wide.
-TERRACE_HEIGHT = 0.003
+TERRACE_HEIGHT = 0.002
 TERRACE_SIGMA = 2
 # Under a user's own map, patches supply only shapes smaller than this share of the image, so it keeps its form.
 OWN_REACH = 0.03
@@ -102,7 +102,7 @@ def merge_level(picture: Tensor, base: Tensor, level: Level, maps: Iterator[Tens
                 coverage[window] += share
     if not level.ordered:
         change *= (1 - (1 - coverage / FULL_COVERAGE).clamp_(min=0).square_()) / (weight + TINY)
-    return base + change
+    return base.add(change, alpha=level.weight)
 
 
 def _without_terraces(raw: Tensor) -> Tensor:

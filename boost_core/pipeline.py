@@ -13,6 +13,7 @@ from .depth_map import DepthMap, Draft
 from .errors import DepthBoostError
 from .estimate import Estimates
 from .finish import finish, pause, resume, with_strength
+from .geometry import Size
 from .merge import Merger, merge
 from .patches import plan_patches
 from .plan import Plan
@@ -74,6 +75,7 @@ def run_plans(
 ) -> list[DepthMap]:
     """`resumable` maps keep their drafts, so that a later call can take them as bases at no loss."""
     plans = one_each(plans, len(pictures), "plans")
+    plans[0].check_image(Size.of(pictures[0].shape))
     starts: list[Draft | None] = [None] * len(plans)
     if bases:
         starts = [resume(base, plan) for base, plan in zip(one_each(bases, len(plans), "bases"), plans, strict=True)]

@@ -35,7 +35,7 @@ PRESETS = {
     "single": Settings(high_view="none", budget=0, snap_edges=False),
     "fast": Settings(high_view="none", budget=10),
     "balanced": Settings(),
-    "max": Settings(starved_percent=30, budget=120),
+    "max": Settings(budget=120),
     "paper": Settings(high_view="one pass", selection="paper", budget=MAX_PASSES, snap_edges=False),
 }
 DEFAULT_PRESET = "balanced"

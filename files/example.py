@@ -2,4 +2,5 @@
 
 from pathlib import Path
 
-EXAMPLE_PHOTO = Path(__file__).parents[1] / "examples" / "bird.jpg"
+# Not in a folder named `examples`, which ComfyUI would serve in place of `workflows`.
+EXAMPLE_PHOTO = Path(__file__).parents[1] / "assets" / "bird.jpg"
