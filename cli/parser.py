@@ -160,7 +160,7 @@ def _train(parser: ArgumentParser) -> None:
     )
     for name, default, text in (
         ("scenes", 2000, "procedural scenes"),
-        ("steps", 6000, "training steps"),
+        ("steps", 2500, "training steps"),
         ("seed", 0, "for both"),
     ):
         parser.add_argument(f"--{name}", type=int, default=default, help=text + DEFAULT)
