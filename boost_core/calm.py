@@ -7,7 +7,7 @@ is flat and the patches found no edge, their change is replaced by its average o
 import torch
 from torch import Tensor
 
-from .filters import TINY, blur, dilate, resize, slope, smoothstep
+from .filters import blur, dilate, resize, slope, smoothstep, span_of
 from .geometry import Size
 
 # The work is done at this short side. Blotches are far larger than its pixels.
@@ -28,7 +28,7 @@ def calm(merged: Tensor, origin: Tensor) -> Tensor:
     """Both are (1, 1, h, w), at any two sizes."""
     size = Size.of(merged.shape)
     grid = size.scaled(min(1, SIDE / min(size))).within(4 * SIDE)
-    far, span = origin.min(), origin.max() - origin.min() + TINY
+    far, span = origin.min(), span_of(origin)
     before, after = ((resize(values, grid) - far) / span for values in (origin, merged))
     side = grid.area**0.5 / 1.25
     flat = 1 - smoothstep(dilate(slope(before), 2) * side, *FLAT_SLOPES)

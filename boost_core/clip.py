@@ -9,7 +9,7 @@ from torch import Tensor
 
 from .context import Context, find_context
 from .depth_map import DepthMap
-from .filters import TINY, blur, dilate, fit, resize, smoothstep, spread
+from .filters import blur, dilate, fit, resize, smoothstep, span_of, spread
 from .flow import find_flow, warp
 from .geometry import Size
 from .picture import luma, view
@@ -70,7 +70,7 @@ def _aligned(frames: Iterable[tuple[Tensor, DepthMap]]) -> Iterator[DepthMap]:
 
 
 def _alignment(current: Tensor, earlier: Tensor, matches: Tensor) -> tuple[float, float, Tensor]:
-    span, weights = earlier.max() - earlier.min() + TINY, matches + 1e-6
+    span, weights = span_of(earlier), matches + 1e-6
     for _ in range(4):
         error = (earlier - fit(current, earlier, weights)) / span
         weights = (matches + 1e-6) / (1 + (error / 0.03).square())

@@ -101,6 +101,11 @@ def spread(values: Tensor) -> Tensor:
     return (mean((values - mean(values)).square()) + TINY**2).sqrt()
 
 
+def span_of(values: Tensor) -> Tensor:
+    """From the least value to the greatest, kept above zero."""
+    return values.max() - values.min() + TINY
+
+
 def stretch(values: Tensor) -> Tensor:
     """Each map from 0 to 1; a flat one becomes 0."""
     least, most = values.amin((-2, -1), keepdim=True), values.amax((-2, -1), keepdim=True)

@@ -8,10 +8,11 @@ from torch import Tensor
 from .calm import calm
 from .depth_map import DepthMap, Draft, to_inverse_depth
 from .errors import DepthBoostError, check_range
-from .filters import TINY, blur, dilate, erode, resize, resize_depth, smoothstep
+from .filters import TINY, blur, dilate, erode, resize, resize_depth, smoothstep, span_of
 from .geometry import Size
 from .plan import Plan
 from .snap import snap
+from .strips import in_strips
 
 # An own map's edge is its own to keep when it rises by this share of the range...
 OWN_STEP_HEIGHTS = (0.01, 0.03)
@@ -55,12 +56,16 @@ def resume(base: DepthMap, plan: Plan) -> Draft:
 def _onto_own(own: Tensor, boosted: Tensor, working: Size) -> Tensor:
     """Adds what boosting changed to the full-size map, except on steps that it already has sharper."""
     size = Size.of(own.shape)
-    change = boosted - resize_depth(resize_depth(own, working), size)
+    span = span_of(own)
+
+    def sharp_steps(strip: Tensor) -> Tensor:
+        rise, wide_rise = (dilate(strip, radius) - erode(strip, radius) for radius in (1, 3))
+        return smoothstep(rise / (wide_rise + TINY), *OWN_STEP_SHARPNESS) * smoothstep(rise / span, *OWN_STEP_HEIGHTS)
+
     margin = max(3, round(OWN_STEP_MARGIN * size.height / working.height))
-    rise, wide_rise = (dilate(own, radius) - erode(own, radius) for radius in (1, 3))
-    sharp = smoothstep(rise / (wide_rise + TINY), *OWN_STEP_SHARPNESS)
-    sharp *= smoothstep(rise / (own.max() - own.min() + TINY), *OWN_STEP_HEIGHTS)
-    return own + change * (1 - blur(dilate(sharp, 2 * margin), margin / 2))
+    kept = in_strips(lambda strip: dilate(sharp_steps(strip), 2 * margin), own, axis=2, margin=2 * margin + 3)
+    change = boosted - resize_depth(resize_depth(own, working), size)
+    return change.mul_(1 - blur(kept, margin / 2)).add_(own)
 
 
 def with_strength(depth: DepthMap, strength: float, mask: Tensor | None = None) -> DepthMap:

@@ -3,8 +3,9 @@
 import torch
 from torch import Tensor
 
-from .filters import dilate, erode
+from .filters import dilate, erode, span_of
 from .snap import find_steps
+from .strips import in_strips
 
 # A pixel is on a ramp when its neighbours lie on both sides of it, the closer by this share of their whole rise.
 RAMP_SHARE = 0.08
@@ -12,7 +13,12 @@ RAMP_SHARE = 0.08
 
 def harden(depth: Tensor, radius: int = 3) -> Tensor:
     """Gives each pixel on a soft step, (1, 1, H, W), its closer side's value. Slopes and hard steps are left alone."""
-    far, near, certainty = find_steps(depth, radius)
+    span = span_of(depth)
+    return in_strips(lambda strip: _harden(strip, span, radius), depth, axis=2, margin=3 * radius)
+
+
+def _harden(depth: Tensor, span: Tensor, radius: int) -> Tensor:
+    far, near, certainty = find_steps(depth, span, radius)
     below, above = depth - erode(depth, 1), dilate(depth, 1) - depth
     on_ramp = (certainty > 0.5) & (below.minimum(above) > RAMP_SHARE * (below + above))
     return torch.where(on_ramp, torch.where(2 * depth > far + near, near, far), depth)

@@ -11,7 +11,7 @@ from torch import Tensor
 from .depth_map import Draft, near_is_large
 from .errors import DepthBoostError
 from .estimate import Estimates, oriented
-from .filters import TINY, blur, resize_depth
+from .filters import TINY, blur, resize_depth, span_of
 from .geometry import Size
 from .picture import view
 from .plan import Level, Patch
@@ -108,7 +108,7 @@ def merge_level(picture: Tensor, base: Tensor, level: Level, maps: Iterator[Tens
 def _without_terraces(raw: Tensor) -> Tensor:
     """Smooths away only relief that is too low to be real."""
     ripple = raw - blur(raw, TERRACE_SIGMA)
-    height = TERRACE_HEIGHT * (raw.max() - raw.min()) + TINY
+    height = TERRACE_HEIGHT * span_of(raw)
     return raw - ripple * (ripple / height).square_().neg_().clamp_(min=-30).exp_()
 
 

@@ -9,7 +9,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from .filters import TINY, blur, dilate, erode, resize, resize_depth, smoothstep
+from .filters import TINY, blur, dilate, erode, resize, resize_depth, smoothstep, span_of
 from .geometry import Size
 from .picture import view
 
@@ -29,21 +29,20 @@ COLOUR_VOTE = 6.0
 STRIP_PIXELS = 1 << 21
 
 
-def find_steps(depth: Tensor, radius: int = RADIUS) -> tuple[Tensor, Tensor, Tensor]:
+def find_steps(depth: Tensor, span: Tensor, radius: int = RADIUS) -> tuple[Tensor, Tensor, Tensor]:
     """For each pixel: the far and near values around it, and from 0 to 1 how surely they are two sides of a step."""
     far, near = erode(depth, radius), dilate(depth, radius)
     further = round(radius * WIDE_RADIUS / RADIUS) - radius
     # A slope that carries on to one side is a slope, even if it meets a plateau or the border on the other.
     height, beyond = near - far, torch.maximum(dilate(near, further) - near, far - erode(far, further))
     wide_height = height + 2 * beyond
-    span = depth.max() - depth.min() + TINY
     return far, near, smoothstep(height / (wide_height + TINY), *STEP_SHARES) * smoothstep(height / span, *STEP_HEIGHTS)
 
 
 def snap(depth: Tensor, picture: Tensor) -> Tensor:
     """(1, 1, h, w) to the picture's size."""
     size = Size.of(picture.shape)
-    far, near, certainty = find_steps(depth)
+    far, near, certainty = find_steps(depth, span_of(depth))
     fields = torch.cat([far, near, certainty], 1)
     half = view(picture, Size.of(depth.shape).scaled(0.5), depth.device)
     separator = colour_separator(depth, far, near, half, RADIUS / 2)

@@ -7,6 +7,7 @@ from depth_boost import load_merger
 from depth_boost.boost_core.calm import calm
 from depth_boost.boost_core.filters import blur, dilate, resize, resize_depth
 from depth_boost.boost_core.geometry import Size
+from depth_boost.boost_core.harden import harden
 from depth_boost.boost_core.merge import Crops
 from depth_boost.boost_core.picture import Pictures, view
 from depth_boost.boost_core.snap import snap
@@ -75,6 +76,13 @@ def test_calming_removes_a_blotch_from_the_sky_and_keeps_a_new_object():
     calmed = calm(origin + blur(blotch, 10) + pole, resize(origin, Size(150, 200)))[0, 0]
     assert calmed[80, 80] - calmed[150, 180] < 0.012
     assert calmed[120, 303] - calmed[120, 320] > 0.28
+
+
+def test_working_in_strips_changes_nothing(monkeypatch):
+    soft = blur(torch.from_numpy(scene(0)[1])[None, None], 1)
+    whole = harden(soft)
+    monkeypatch.setattr("depth_boost.boost_core.strips.STRIP_VALUES", 1000)
+    assert torch.equal(harden(soft), whole) and not torch.equal(whole, soft)
 
 
 @pytest.mark.parametrize("size", [1, 2, 5, 13])

@@ -11,6 +11,7 @@ from ..filters import TINY, resize, resize_depth, smoothstep
 from ..geometry import Size
 from ..harden import harden
 from ..picture import Array, as_batch, as_masks, as_tensor, as_unit_floats, check_finite, white_level
+from ..strips import in_strips
 from .aperture import Aperture
 from .layers import SHARP_RADIUS, render
 
@@ -139,20 +140,23 @@ def _focus_value(values: Tensor, focus: float | tuple[float, float] | Array) -> 
 def _expose(pixels: Tensor, radius: Tensor, is_linear: bool, aperture: Aperture, highlight_gain: float) -> Tensor:
     channels = 3 if pixels.shape[2] >= 3 else 1
     colour, alpha = pixels[..., :channels], pixels[..., channels:]
-    light = colour if is_linear else _decode(colour)
+    light = colour if is_linear else in_strips(_decode, colour, axis=0)
     if highlight_gain:
         bright = smoothstep(light.amax(2), *HIGHLIGHTS) * smoothstep(radius.abs(), SHARP_RADIUS, 4)
         light = light * (1 + highlight_gain * bright[..., None])
     if alpha.numel():
         light = torch.cat([light * alpha, alpha], 2)
-    blurred = render(light, radius, aperture)
-    # Pixels that the lens left alone are passed through, free of rounding.
-    untouched = ((blurred - light).abs_().amax(2) <= 1e-6) & (radius.abs() <= SHARP_RADIUS)
-    if alpha.numel():
-        blurred[..., :channels] /= blurred[..., channels:].clamp(min=TINY)
-    if not is_linear:
-        blurred[..., :channels] = _encode(blurred[..., :channels])
-    return torch.where(untouched[..., None], pixels, blurred)
+
+    def develop(blurred: Tensor, light: Tensor, pixels: Tensor, radius: Tensor) -> Tensor:
+        # Pixels that the lens left alone are passed through, free of rounding.
+        untouched = ((blurred - light).abs_().amax(2) <= 1e-6) & (radius.abs() <= SHARP_RADIUS)
+        if alpha.numel():
+            blurred[..., :channels] /= blurred[..., channels:].clamp(min=TINY)
+        if not is_linear:
+            blurred[..., :channels] = _encode(blurred[..., :channels])
+        return torch.where(untouched[..., None], pixels, blurred)
+
+    return in_strips(develop, render(light, radius, aperture), light, pixels, radius, axis=0)
 
 
 def _decode(srgb: Tensor) -> Tensor:

@@ -81,7 +81,7 @@ class Surfaces:
     def _occupied(self) -> Tensor:
         """(slices, rows, columns) on the CPU: whether a tile or its margin has a radius next to that slice's."""
         radius = self._padded[1][..., 0]
-        gaps = torch.bucketize(radius, radius.new_tensor(self.radii))
+        gaps = torch.bucketize(radius, radius.new_tensor(self.radii), out_int32=True)
         # Both the tile and its margin are whole numbers of blocks.
         block = 4
         rows, columns = (torch.arange(side, device=radius.device) // block for side in radius.shape[1:])
