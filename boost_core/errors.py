@@ -29,3 +29,9 @@ def check_range(name: str, value: float, least: float, most: float) -> None:
 def check_choice(name: str, value: str, choices: Collection[str]) -> None:
     if value not in choices:
         raise DepthBoostError(f"Unknown {name} {value!r}. Choose one of: {', '.join(choices)}.")
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    """CUDA has an exception class for this; MPS and the CPU have only words."""
+    said = any(words in str(error) for words in ("out of memory", "allocate memory"))
+    return said or type(error).__name__ in ("MemoryError", "OutOfMemoryError")

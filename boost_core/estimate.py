@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from .backend import Backend
-from .errors import DepthBoostError
+from .errors import DepthBoostError, is_out_of_memory
 from .filters import blur, resize
 from .geometry import Size
 from .picture import as_tensor, view
@@ -68,8 +68,7 @@ def _run_level(picture: Tensor, level: Level, backend: Backend, progress: Progre
             try:
                 maps = _predict(backend, torch.cat(waiting[:count]))
             except RuntimeError as error:
-                # CUDA and MPS share no exception class for this, only these words.
-                if "out of memory" not in str(error) or min(count, len(waiting)) == 1:
+                if not is_out_of_memory(error) or min(count, len(waiting)) == 1:
                     raise
                 count = min(count, len(waiting)) // 2
                 continue

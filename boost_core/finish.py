@@ -13,6 +13,7 @@ from .geometry import Size
 from .plan import Plan
 from .snap import snap
 from .strips import in_strips
+from .tiling import whole_view
 
 # An own map's edge is its own to keep when it rises by this share of the range...
 OWN_STEP_HEIGHTS = (0.01, 0.03)
@@ -44,8 +45,8 @@ def pause(draft: Draft, picture: Tensor) -> DepthMap:
 
 
 def resume(base: DepthMap, plan: Plan) -> Draft:
-    """The draft that `plan` is to be merged into. Any map but a double estimate counts as the user's own."""
-    if base.draft:
+    """The draft that `plan` is to be merged into. Only patches carry on from a double estimate; else it is an own map."""
+    if base.draft and plan.levels[:1] != (whole_view(plan.image, plan.spec),):
         base.draft.plan.check_image(plan.image)
         return base.draft
     base.check_image(plan.image)

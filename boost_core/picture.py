@@ -5,7 +5,6 @@ faster than floats, and the same photo then gives the same plan whether it came 
 """
 
 from collections.abc import Iterator, Sequence
-from typing import overload
 
 import numpy as np
 import torch
@@ -102,13 +101,7 @@ class Pictures(Sequence[Tensor]):
     def __len__(self) -> int:
         return len(self.images)
 
-    @overload
-    def __getitem__(self, index: int) -> Tensor: ...
-    @overload
-    def __getitem__(self, index: slice) -> "Pictures": ...
-    def __getitem__(self, index: int | slice) -> "Tensor | Pictures":
-        if isinstance(index, slice):
-            return Pictures(self.images[index])
+    def __getitem__(self, index: int) -> Tensor:  # type: ignore[override]
         if self._latest is None or self._latest[0] != index:
             self._latest = index, to_picture(self.images[index])
         return self._latest[1]

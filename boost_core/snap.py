@@ -52,6 +52,8 @@ def snap(depth: Tensor, picture: Tensor) -> Tensor:
     values = result.view(-1)
     for number, strip in enumerate(on_step.view(-1).split(STRIP_PIXELS)):
         index = strip.nonzero()[:, 0] + number * STRIP_PIXELS
+        if not len(index):
+            continue
         grid = torch.stack([(index % size.width + 0.5) / size.width, (index // size.width + 0.5) / size.height], 1)
         (low, high, sure), plane = _sample(fields, grid), _sample(separator, grid)
         soft = values[index]

@@ -50,7 +50,7 @@ def main(options: Namespace) -> int:
                 report(error)
                 failed += 1
             else:
-                tqdm.write(str(paths[0]).encode(errors="replace").decode())
+                tqdm.write(str(paths[0]))
                 written += 1
     print(f"{written} written, {finished} already finished, {failed} failed")
     return FAILED if failed else 0

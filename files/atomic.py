@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -44,8 +43,11 @@ def check_new(path: Path, *suffixes: str) -> None:
 
 def check_writable(folder: Path) -> None:
     """Finds out before the long step, not after it."""
+    # Not tempfile, which on Windows retries almost for ever in a folder that denies access.
+    probe = folder / f".{os.getpid()}.part"
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
+        probe.touch()
+        probe.unlink()
     except OSError as error:
         raise cannot_write(folder, error) from error

@@ -1,6 +1,7 @@
 """One float channel in and out of OpenEXR files."""
 
 import io
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -31,15 +32,14 @@ def read_exr_header(path: Path) -> dict[str, Any]:
 def read_exr(path: Path) -> np.ndarray:
     read_exr_header(path)  # Refuses an oversized file before it is decoded.
     channels = _open_exr(path).channels()
-    by_last_name = {name.rpartition(".")[2]: channel for name, channel in channels.items()}
-    for name in EXR_CHANNELS:
-        if name in by_last_name:
-            pixels = by_last_name[name].pixels.astype(np.float32)
-            # Renderers write infinity where a ray hit nothing.
-            return np.nan_to_num(pixels, nan=np.nan, posinf=pixels[np.isfinite(pixels)].max(initial=0), neginf=np.nan)
-    raise DepthBoostError(
-        f"{path} has the channels {', '.join(channels)}. Save its depth as one of {', '.join(EXR_CHANNELS)}."
-    )
+    # In a file of many passes, normals and positions have a Z too.
+    names = [name for name in channels if re.search(r"depth\.[ZVRY]$", name, re.IGNORECASE)]
+    names += [name for name in EXR_CHANNELS if name in channels] + [name for name in channels if len(channels) == 1]
+    if not names:
+        raise DepthBoostError(f"{path} has the channels {', '.join(channels)}. Save its depth alone, or as Z.")
+    pixels = channels[names[0]].pixels.astype(np.float32)
+    # Renderers write infinity where a ray hit nothing.
+    return np.nan_to_num(pixels, nan=np.nan, posinf=pixels[np.isfinite(pixels)].max(initial=0), neginf=np.nan)
 
 
 def _open_exr(path: Path, header_only: bool = False) -> Any:

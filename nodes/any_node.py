@@ -107,6 +107,7 @@ class DepthBoostMergeCrops(io.ComfyNode):
             host.check_cancelled()
             return raw_map(item, kind[0], polarity[0]).to(host.device())
 
+        host.make_room(plans[0].image)
         maps = map(prepared, received)
 
         def source(_: Tensor, plan: Plan) -> Estimates:

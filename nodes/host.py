@@ -78,7 +78,14 @@ class HostedBackend:
     def ready(self, image: Size) -> Backend:
         needed = RESERVED_CROPS * self.network.bytes_per_crop + BYTES_PER_PIXEL * image.area
         memory.load_models_gpu([self.patcher], memory_required=needed, force_full_load=True)
-        return self.network.backend()
+        # With --novram the host moves only its own kind of layer, which ours are not.
+        return self.network.to(self.network.home).backend()
+
+
+def make_room(image: Size, bytes_per_pixel: int = BYTES_PER_PIXEL) -> None:
+    """Lets the host unload models before work on the device that needs no network."""
+    if device().type != "cpu":
+        memory.free_memory(bytes_per_pixel * image.area, device())
 
 
 def check_cancelled() -> None:

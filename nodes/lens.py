@@ -18,6 +18,8 @@ from .host import io, ui
 from .sockets import CATEGORY, choice, number
 
 FOCUS_MODES = ("point", "value", "mask")
+# The lens's peak memory.
+BYTES_PER_PIXEL = 160
 
 
 class DepthBoostDepthOfField(io.ComfyNode):
@@ -122,13 +124,15 @@ class DepthBoostDepthOfField(io.ComfyNode):
             )
         count, aperture = len(image), Aperture(blades, rotation, anamorphic)
         targets: Any = {"point": [(focus_x, focus_y)], "value": [focus], "mask": focus_mask}[focus_by]
+        size = Pictures(image).size
+        host.make_room(size, BYTES_PER_PIXEL)
         result, in_focus = torch.empty(image.shape), torch.empty(image.shape[:3])
         frames = zip(image, one_each(depth, count, "depth maps"), one_each(targets, count, "masks"), strict=True)
         for index, (frame, each, target) in enumerate(frames):
             host.check_cancelled()
             blurred = depth_of_field(frame.to(host.device()), each, target, aperture=aperture, **lens)
             result[index], in_focus[index] = map(torch.as_tensor, blurred)
-        preview = resize(result[:1].permute(0, 3, 1, 2), preview_size(Pictures(image).size)).permute(0, 2, 3, 1)
+        preview = resize(result[:1].permute(0, 3, 1, 2), preview_size(size)).permute(0, 2, 3, 1)
         # Under a key of our own, which web/focus.js shows as a picture that can be clicked.
         return io.NodeOutput(
             result, in_focus, ui={"focus_preview": ui.PreviewImage(preview, cls=cls).as_dict()["images"]}

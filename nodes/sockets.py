@@ -136,5 +136,5 @@ def as_image(grey: Tensor) -> Tensor:
 
 
 def masks(mask: Tensor | None) -> list[Tensor]:
-    """Load Image gives an empty 64x64 mask for a file that has none."""
-    return [] if mask is None or (mask.shape[-2:] == (64, 64) and not mask.any()) else as_masks(mask)
+    """An empty mask counts as none, since Load Image gives one for every opaque file."""
+    return [] if mask is None or not mask.any() else as_masks(mask)

@@ -102,7 +102,9 @@ def test_distance_runs_from_near_to_far_and_hard_edges_leave_nothing_between(tmp
 
 def test_a_renderers_z_pass_loads_with_its_sky_far(tmp_path):
     distance = np.array([[2, 4, np.inf]], np.float32)
-    OpenEXR.File({}, {"ViewLayer.Depth.Z": distance}).write(str(tmp_path / "z.exr"))
+    OpenEXR.File({}, {"ViewLayer.Depth.Z": distance, "ViewLayer.Normal.Z": np.ones_like(distance)}).write(
+        str(tmp_path / "z.exr")
+    )
     assert load_depth(tmp_path / "z.exr", "metric depth").values.tolist() == [[0.5, 0.25, 0.25]]
 
 

@@ -122,3 +122,8 @@ def test_the_limits_hold_in_a_workflow(graph, depth):
     with pytest.raises(Refused, match="256 megapixels"):
         graph.run(graph.add("DepthBoostToImage", depth=depth, width=16384, height=16384)[0])
     assert graph.server.schemas["SelectPatches"]["input"]["required"]["budget"][1]["max"] == 2000
+
+
+def test_the_default_model_is_permissive_and_licences_show_where_one_is_chosen(graph):
+    choice = graph.server.schemas["LoadDepthBackend"]["input"]["required"]["model"][1]
+    assert f"{choice['default']}: Apache-2.0" in choice["tooltip"] and "leres: non-commercial" in choice["tooltip"]

@@ -177,6 +177,19 @@ def test_an_own_base_is_alike_in_the_stages_and_the_one_node(graph, photo, backe
     assert np.array_equal(staged, whole) and correlation(whole, truth) > 0.98
 
 
+def test_a_double_estimate_given_as_an_own_base_keeps_its_detail(graph, photo, backend):
+    base = six_stages(graph, photo, backend)["base"]
+    given, kept = graph.run(
+        base,
+        graph.add(
+            "DepthBoostStrength",
+            strength=0,
+            depth=graph.add("DepthBoost", image=photo, backend=backend, base=base, preset="single")[0],
+        )[0],
+    )
+    assert np.allclose(given, kept, atol=1e-5)
+
+
 def test_every_node_is_named_documented_and_has_its_frozen_sockets(server):
     ours = {name: schema for name, schema in server.schemas.items() if "depth-boost" in schema["python_module"]}
     stages = {"LoadDepthBackend", "ContextEdges", "ResolutionSearch", "DoubleEstimate", "SelectPatches", "MergePatches"}
