@@ -45,7 +45,7 @@ def pause(draft: Draft, picture: Tensor) -> DepthMap:
 
 
 def resume(base: DepthMap, plan: Plan) -> Draft:
-    """The draft that `plan` is to be merged into. Only patches carry on from a double estimate; else it is an own map."""
+    """The draft that `plan` is merged into. Patches carry on from a double estimate; all else is an own map."""
     if base.draft and plan.levels[:1] != (whole_view(plan.image, plan.spec),):
         base.draft.plan.check_image(plan.image)
         return base.draft

@@ -4,19 +4,25 @@ On a CPU, each full-size temporary is fresh memory that the system must map and 
 the arithmetic. A strip's temporaries are reused, and stay in the cache.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 STRIP_VALUES = 1 << 20
 
 
+def strip_rows(values: Tensor, factor: int = 1) -> int:
+    """The rows in a strip of `values`, divided by `factor`. A GPU takes all at once."""
+    return max(1, STRIP_VALUES // (values[0].numel() * factor)) if values.is_cpu else len(values)
+
+
 def in_strips(operator: Callable[..., Tensor], values: Tensor, *others: Tensor, axis: int, margin: int = 0) -> Tensor:
     """`operator` keeps the shape and type of `values`, and looks at most `margin` rows away along `axis`."""
     length = values.shape[axis]
-    rows = max(1, 8 * margin, STRIP_VALUES * length // values.numel())
-    if rows >= length or not values.is_cpu:
+    rows = max(8 * margin, strip_rows(values.movedim(axis, 0)))
+    if rows >= length:
         return operator(values, *others)
     result = torch.empty_like(values)
     for start in range(0, length, rows):
@@ -24,3 +30,19 @@ def in_strips(operator: Callable[..., Tensor], values: Tensor, *others: Tensor, 
         parts = (whole.narrow(axis, first, min(length, start + rows + margin) - first) for whole in (values, *others))
         result.narrow(axis, start, count).copy_(operator(*parts).narrow(axis, start - first, count))
     return result
+
+
+def enlarged_strips(source: Tensor, factor: int, target: Tensor) -> Iterator[tuple[slice, Tensor]]:
+    """Channels-last (h, w, C) `source` enlarged bilinearly, as the rows of (H, W, C) `target` that each strip is for.
+
+    Where the source is too small to fill the target, its last row and column carry on.
+    """
+    height, width = target.shape[:2]
+    rows = strip_rows(target, factor)
+    columns = torch.arange(-(-width // factor), device=source.device).clamp(max=source.shape[1] - 1)
+    for top in range(0, height, rows * factor):
+        count = min(rows * factor, height - top)
+        around = torch.arange(top // factor - 1, (top + count) // factor + 2, device=source.device)
+        part = source.index_select(0, around.clamp(0, len(source) - 1)).index_select(1, columns)
+        strip = F.interpolate(part[None].permute(0, 3, 1, 2), scale_factor=factor, mode="bilinear")
+        yield slice(top, top + count), strip[0].permute(1, 2, 0)[factor : factor + count, :width]

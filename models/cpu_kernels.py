@@ -1,6 +1,7 @@
 """Faster CPU kernels for any network. Every private torch call in the project is in this file."""
 
 from collections.abc import Callable, Sequence
+from itertools import product
 from typing import Any
 
 import torch
@@ -10,6 +11,8 @@ from torch.overrides import TorchFunctionMode
 
 # Attention scores computed at a time: 4 MB of bfloat16, so that large inputs stay in the cache.
 SCORES_PER_BLOCK = 1 << 21
+# Heads multiplied in one call, if they fit in that: enough to share between threads.
+MAX_HEADS = 4
 
 
 def has_bfloat16() -> bool:
@@ -59,12 +62,11 @@ def _attend(query: Tensor, key: Tensor, value: Tensor, scale: float | None) -> T
     """All are (batch, heads, tokens, channels)."""
     batch, heads, tokens, channels = query.shape
     query = query * (scale or channels**-0.5)
-    result = query.new_empty(batch, tokens, heads, value.shape[3])
+    result = query.new_empty(batch, tokens, heads, value.shape[3]).transpose(1, 2)
     rows = max(1, SCORES_PER_BLOCK // key.shape[2])
-    for item in range(batch):
-        for head in range(heads):
-            keys, values = key[item, head].T, value[item, head]
-            for start in range(0, tokens, rows):
-                block = slice(start, start + rows)
-                result[item, block, head] = (query[item, head, block] @ keys).softmax(-1) @ values
-    return result.transpose(1, 2)
+    together = min(MAX_HEADS, max(1, rows // tokens))
+    for item, head, start in product(range(batch), range(0, heads, together), range(0, tokens, rows)):
+        group, block = slice(head, head + together), slice(start, start + rows)
+        scores = query[item, group, block] @ key[item, group].transpose(1, 2)
+        result[item, group, block] = scores.softmax(-1) @ value[item, group]
+    return result

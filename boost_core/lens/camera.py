@@ -66,7 +66,7 @@ def defocus(
     result = _expose(pixels, radius, input_is_linear, aperture, highlight_gain)
     if white_level(source) > 1:
         result = result.clamp_(0, 1).mul_(white_level(source)).round_().to(source.dtype)
-    result = result.reshape(image.shape)
+    result = result.reshape(image.shape).contiguous()
     return result if isinstance(image, Tensor) else result.numpy()
 
 

@@ -6,8 +6,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..filters import TINY
+from ..filters import TINY, resize
 from ..geometry import Size
+from ..strips import enlarged_strips
 from .aperture import Aperture
 from .hidden import guess_hidden
 from .rims import restore, separate
@@ -27,9 +28,9 @@ def render(colour: Tensor, radius: Tensor, aperture: Aperture) -> Tensor:
     size = Size.of(radius.shape)
     radius = F.hardshrink(radius, SHARP_RADIUS)
     radii = _slice_radii(*(bound.item() for bound in radius.aminmax()))
-    covered = torch.cat([colour, torch.ones_like(radius)[..., None]], 2)
-    rims = separate(covered, radius)
-    full = Surfaces(covered[None], radius[None, ..., None], radii)
+    full = Surfaces.empty(colour.shape[2] + 1, radius[None, ..., None], radii)
+    full.values[..., :-1], full.values[..., -1] = colour, 1
+    rims = separate(full.values[0], radius)
     canvas, canvas_grid = None, full
     for (_, in_front, _), group in groupby(range(1, len(radii) - 1), lambda index: _stage(full, radii[index])):
         indices = list(group)
@@ -38,7 +39,9 @@ def render(colour: Tensor, radius: Tensor, aperture: Aperture) -> Tensor:
         if canvas is None:
             canvas, canvas_grid = grid.blank(), grid
         elif not in_front:
-            canvas, canvas_grid = _enlarged(canvas, canvas_grid, grid), grid
+            finer = grid.blank()
+            _lay(canvas, canvas_grid, finer, grid)
+            canvas, canvas_grid = finer, grid
         layer = canvas if grid is canvas_grid else grid.blank()
         if in_front:
             # Anything clearly nearer than the slices so far hides what they would show.
@@ -47,13 +50,11 @@ def render(colour: Tensor, radius: Tensor, aperture: Aperture) -> Tensor:
         for index in indices:
             grid.paint(layer, index, aperture.kernel(radii[index] / grid.cell))
         if layer is not canvas:
-            over = _enlarged(layer, grid, full)
-            canvas.mul_(1 - over[..., -1:]).add_(over)
+            _lay(layer, grid, canvas, full)
     assert canvas is not None
     canvas = canvas[: size.height, : size.width]
-    blurred = (canvas[..., :-1] / canvas[..., -1:].clamp(min=TINY)).contiguous()
-    restore(blurred, rims)
-    return blurred
+    restore(canvas.div_(canvas[..., -1:].clamp(min=TINY)), rims)
+    return canvas[..., :-1]
 
 
 def _slice_radii(least: float, most: float) -> list[float]:
@@ -73,16 +74,16 @@ def _stage(full: Surfaces, radius: float) -> tuple[int, bool, bool]:
     return full.for_radius(radius).cell, radius > 0, radius > SECOND_GUESS
 
 
-def _enlarged(layer: Tensor, grid: Surfaces, target: Surfaces) -> Tensor:
-    """A layer on a finer grid, in that grid's whole tiles."""
-    factor, (height, width) = grid.cell // target.cell, target.tiled_size
-    rows, columns = (-(-side // factor) for side in target.size)
-    inside = layer[None, :rows, :columns].permute(0, 3, 1, 2)
-    inside = F.pad(inside, (0, -(-width // factor) - columns, 0, -(-height // factor) - rows), mode="replicate")
-    return F.interpolate(inside, scale_factor=factor, mode="bilinear")[0].permute(1, 2, 0)[:height, :width]
+def _lay(layer: Tensor, grid: Surfaces, canvas: Tensor, canvas_grid: Surfaces) -> None:
+    """Lays a premultiplied layer over a canvas on a finer grid."""
+    inside = layer[: grid.size.height, : grid.size.width]
+    for rows, over in enlarged_strips(inside, grid.cell // canvas_grid.cell, canvas):
+        canvas[rows].mul_(1 - over[..., -1:]).add_(over)
 
 
 def _fill(layer: Tensor, guess: Tensor, hidden: Tensor) -> None:
     window = layer[: hidden.shape[0], : hidden.shape[1]]
-    guess = F.interpolate(guess.contiguous(memory_format=torch.channels_last), hidden.shape, mode="bilinear")
-    torch.where(hidden[..., None], guess[0].permute(1, 2, 0), window, out=window)
+    factor = max(1, len(hidden) // guess.shape[2])
+    guess = resize(guess, Size.of(hidden.shape)) if factor == 1 else guess
+    for rows, strip in enlarged_strips(guess[0].permute(1, 2, 0), factor, window):
+        window[rows] = torch.where(hidden[rows, :, None], strip, window[rows])

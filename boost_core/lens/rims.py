@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from ..filters import dilate
+from ..strips import in_strips
 
 # A silhouette is a jump of this many pixels of blur radius between neighbours.
 JUMP = 2
@@ -21,46 +22,47 @@ CHUNK = 1 << 17
 
 
 class Rim(NamedTuple):
-    """For n pixels: their flat indices, their 8 neighbours', which of those are the subject's, and its share."""
+    """For n pixels: their indices, their 8 neighbours', which of those are the subject's, and its share."""
 
-    pixels: Tensor
-    neighbours: Tensor
+    pixels: tuple[Tensor, ...]
+    neighbours: tuple[Tensor, ...]
     weights: Tensor
     share: Tensor
 
 
 def separate(colour: Tensor, radius: Tensor) -> list[Rim]:
-    """Takes the subject's share out of each rim pixel of contiguous (H, W, C) `colour`, in place."""
-    on_rim = (dilate(radius[None, None], 1)[0, 0] - radius > JUMP).flatten()
-    flat, radii = colour.view(-1, colour.shape[2]), radius.flatten()
+    """Takes the subject's share out of each rim pixel of (H, W, C) `colour`, in place."""
+    on_rim = in_strips(lambda strip: dilate(strip, 1) - strip, radius[None, None], axis=2, margin=1)[0, 0] > JUMP
     rims = []
-    for index in on_rim.nonzero()[:, 0].split(CHUNK):
-        close, wide = _ring(index, 1, radius.shape), _ring(index, 2, radius.shape)
-        weights = radii[close] - radii[index, None] > JUMP
-        wide = torch.cat([close, wide], 1)
-        clean = ((radii[wide] - radii[index, None]).abs() <= JUMP) & ~on_rim[wide]
-        subject, background = _average(flat, close, weights), _average(flat, wide, clean)
+    for points in on_rim.nonzero().split(CHUNK):
+        pixels, close, wide = (
+            tuple(points.T),
+            _around(points, (1,), radius.shape),
+            _around(points, (1, 2), radius.shape),
+        )
+        weights = radius[close] - radius[pixels][:, None] > JUMP
+        clean = ((radius[wide] - radius[pixels][:, None]).abs() <= JUMP) & ~on_rim[wide]
+        subject, background = _average(colour[close], weights), _average(colour[wide], clean)
         contrast = subject - background
-        share = ((flat[index] - background) * contrast).sum(1) / (contrast.square().sum(1) + COLOUR_NOISE)
+        share = ((colour[pixels] - background) * contrast).sum(1) / (contrast.square().sum(1) + COLOUR_NOISE)
         share = (share.clamp(0, MAX_SHARE) * clean.any(1))[:, None]
-        flat[index] -= torch.minimum(share * contrast, flat[index].clamp(min=0))
-        rims.append(Rim(index, close, weights, share))
+        colour[pixels] -= torch.minimum(share * contrast, colour[pixels].clamp(min=0))
+        rims.append(Rim(pixels, close, weights, share))
     return rims
 
 
 def restore(blurred: Tensor, rims: list[Rim]) -> None:
     """Gives each rim pixel its share of the subject back, as the lens left the subject."""
-    flat = blurred.view(-1, blurred.shape[2])
     for rim in rims:
-        flat[rim.pixels] = flat[rim.pixels].lerp(_average(flat, rim.neighbours, rim.weights), rim.share)
+        blurred[rim.pixels] = blurred[rim.pixels].lerp(_average(blurred[rim.neighbours], rim.weights), rim.share)
 
 
-def _ring(index: Tensor, distance: int, shape: tuple[int, ...]) -> Tensor:
-    steps = [(y * distance, x * distance) for y in (-1, 0, 1) for x in (-1, 0, 1) if y or x]
-    down, across = index.new_tensor(steps).T
-    rows = (index[:, None] // shape[1] + down).clamp(0, shape[0] - 1)
-    return rows * shape[1] + (index[:, None] % shape[1] + across).clamp(0, shape[1] - 1)
+def _around(points: Tensor, distances: tuple[int, ...], shape: tuple[int, ...]) -> tuple[Tensor, ...]:
+    """The rows and the columns of each point's eight neighbours at each distance."""
+    steps = [(y * far, x * far) for far in distances for y in (-1, 0, 1) for x in (-1, 0, 1) if y or x]
+    places = points[:, None] + points.new_tensor(steps)
+    return tuple(places[..., axis].clamp(0, side - 1) for axis, side in enumerate(shape))
 
 
-def _average(flat: Tensor, index: Tensor, weights: Tensor) -> Tensor:
-    return (flat[index] * weights[..., None]).sum(1) / weights.sum(1, keepdim=True).clamp(min=1)
+def _average(colours: Tensor, weights: Tensor) -> Tensor:
+    return (colours * weights[..., None]).sum(1) / weights.sum(1, keepdim=True).clamp(min=1)

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from ..filters import TINY
 from ..geometry import Size
+from ..strips import strip_rows
 
 TILE = 64
 # A slice is blurred on the coarsest grid on which its radius is at most this many cells. Past full HD the
@@ -23,15 +24,25 @@ TILES_PER_CALL = {"cpu": 32, "other": 1024}
 class Surfaces:
     """The picture on a grid of `cell` pixels. A cell keeps its near and its far part apart, so neither bleeds.
 
-    values: (parts, h, w, channels), premultiplied by coverage, which is the last channel.
+    padded: (parts, h, w, channels) with a margin around whole tiles, premultiplied by coverage, the last channel.
+        The margin has no coverage, so that blur at the picture's border averages only what is inside.
     radius: (parts, h, w, 1), the signed blur radius in full-size pixels.
     radii: those of the slices, from far to near.
     """
 
-    values: Tensor
+    padded: Tensor
     radius: Tensor
     radii: list[float]
     cell: int = 1
+
+    @classmethod
+    def empty(cls, channels: int, radius: Tensor, radii: list[float], cell: int = 1) -> "Surfaces":
+        sides = (side + -side % TILE + 2 * MAX_RADIUS for side in radius.shape[1:3])
+        return cls(radius.new_zeros(len(radius), *sides, channels), radius, radii, cell)
+
+    @property
+    def values(self) -> Tensor:
+        return self.padded.narrow(1, MAX_RADIUS, self.size.height).narrow(2, MAX_RADIUS, self.size.width)
 
     @property
     def size(self) -> Size:
@@ -47,21 +58,33 @@ class Surfaces:
 
     @cached_property
     def coarser(self) -> "Surfaces":
-        odd = (0, 0, 0, self.size.width % 2, 0, self.size.height % 2)
-        values, radius = (F.pad(self.values, odd), F.pad(self.radius, odd)) if any(odd) else (self.values, self.radius)
-        corners = [
-            (part, slice(y, None, 2), slice(x, None, 2)) for part in range(len(radius)) for y in (0, 1) for x in (0, 1)
-        ]
-        radii, coverage = (torch.stack([source[corner] for corner in corners]) for source in (radius, values[..., -1:]))
-        near = radii * coverage.sum(0) > (radii * coverage).sum(0)
-        parts = values.new_zeros(2, *radii.shape[1:3], values.shape[3])
-        for corner, is_near in zip(corners, near.float(), strict=True):
-            parts[0].addcmul_(values[corner], 1 - is_near)
-            parts[1].addcmul_(values[corner], is_near)
-        sums = torch.stack([(radii * coverage * side).sum(0) for side in (~near, near)])
-        means = sums / (parts[..., -1:] + TINY)
-        # An empty part takes the other's radius, so that it adds no slice to its tile.
-        return Surfaces(parts, torch.where(parts[..., -1:] > 0, means, means.flip(0)), self.radii, 2 * self.cell)
+        height, width = (-(-side // 2) for side in self.size)
+        coarse = Surfaces.empty(
+            self.padded.shape[3], self.radius.new_empty(2, height, width, 1), self.radii, 2 * self.cell
+        )
+        rows = strip_rows(self.padded[0], 2)
+        for top in range(0, height, rows):
+            count = min(rows, height - top)
+            # Each of a cell's four corners, in each part.
+            values, radii = (
+                source.narrow(1, MAX_RADIUS + 2 * top, 2 * count)
+                .narrow(2, MAX_RADIUS, 2 * width)
+                .unflatten(2, (-1, 2))
+                .unflatten(1, (-1, 2))
+                .permute(0, 2, 4, 1, 3, 5)
+                .flatten(0, 2)
+                for source in (self.padded, self._padded_radius)
+            )
+            coverage = values[..., -1:]
+            near = radii * coverage.sum(0) > (radii * coverage).sum(0)
+            parts, sums = (
+                torch.stack([(each * side).sum(0) for side in (~near, near)]) for each in (values, radii * coverage)
+            )
+            means = sums / (parts[..., -1:] + TINY)
+            coarse.values[:, top : top + count] = parts
+            # An empty part takes the other's radius, so that it adds no slice to its tile.
+            coarse.radius[:, top : top + count] = torch.where(parts[..., -1:] > 0, means, means.flip(0))
+        return coarse
 
     def for_radius(self, radius: float) -> "Surfaces":
         limit = MAX_RADIUS if self.size.area * self.cell**2 <= FULL_HD or self.cell > 2 else LARGE_MAX_RADIUS
@@ -72,15 +95,14 @@ class Surfaces:
         return self.values.new_zeros(*self.tiled_size, self.values.shape[3])
 
     @cached_property
-    def _padded(self) -> tuple[Tensor, Tensor]:
-        """With no coverage beyond the picture, so that blur at its border averages only what is inside."""
+    def _padded_radius(self) -> Tensor:
         margins = tuple(MAX_RADIUS + margin for margin in self.tile_margins)
-        return F.pad(self.values, (0, 0, *margins)), F.pad(self.radius[..., 0], margins, mode="replicate")[..., None]
+        return F.pad(self.radius[..., 0], margins, mode="replicate")[..., None]
 
     @cached_property
     def _occupied(self) -> Tensor:
         """(slices, rows, columns) on the CPU: whether a tile or its margin has a radius next to that slice's."""
-        radius = self._padded[1][..., 0]
+        radius = self._padded_radius[..., 0]
         gaps = torch.bucketize(radius, radius.new_tensor(self.radii), out_int32=True)
         # Both the tile and its margin are whole numbers of blocks.
         block = 4
@@ -106,7 +128,7 @@ class Surfaces:
         side, start = TILE + 2 * reach, MAX_RADIUS - reach
         values, radius = (
             source[:, start:, start:].unfold(1, side, TILE).unfold(2, side, TILE).permute(1, 2, 0, 4, 5, 3)
-            for source in self._padded
+            for source in (self.padded, self._padded_radius)
         )
         target = layer.unfold(0, TILE, TILE).unfold(1, TILE, TILE).permute(0, 1, 3, 4, 2)
         for chunk in tiles.to(layer.device).split(TILES_PER_CALL.get(layer.device.type, TILES_PER_CALL["other"])):
