@@ -80,8 +80,7 @@ def test_a_saved_png_restores_its_graph(page, server):
     queue(page, server)
     drop(page, ROOT / "workflows" / "clip.json")
     drop(page, server.base / "output" / "restoré 写真_00001_.png")
-    for key, node in meaning(page).items():
-        assert node == before[key] or node["class_type"] == "ImageCompare"
+    assert meaning(page) == before
 
 
 def test_clicking_the_preview_sets_the_focus(page, server):
