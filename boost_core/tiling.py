@@ -15,7 +15,7 @@ from .spec import BackendSpec
 MAX_WHOLE_AREA = 2.5
 # Past this many native sizes, the long side of a sliver is squashed instead.
 MAX_WHOLE_LENGTH = 4
-# Crops disagree most at their rims. With a fifth of overlap instead, D3R was 5% worse.
+# Crops are least reliable at their rims, and overlaps average out their errors.
 MIN_OVERLAP = 0.25
 # A crop's weight rises over this share of its side.
 FEATHER = 0.3
