@@ -111,6 +111,13 @@ def test_a_plain_colour_stays_plain_at_any_size_and_depth(seed):
     assert torch.allclose(result, torch.tensor(0.4), atol=1e-4)
 
 
+def test_working_in_strips_changes_nothing(monkeypatch):
+    image, depth = scene(0)
+    whole = lens(image / 255, depth, 0.5, 80)
+    monkeypatch.setattr("depth_boost.boost_core.strips.STRIP_VALUES", 20_000)
+    assert np.allclose(lens(image / 255, depth, 0.5, 80), whole, atol=1e-5)
+
+
 def test_bad_input_is_explained(card):
     image, depth = card
     for arguments, words in (

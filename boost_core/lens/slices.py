@@ -17,7 +17,11 @@ TILE = 64
 MAX_RADIUS, LARGE_MAX_RADIUS = 12, 6
 FULL_HD = 1920 * 1080
 # Tiles blurred in one call: on a CPU few enough to stay in the cache, on a GPU enough to fill it.
-TILES_PER_CALL = {"cpu": 32, "other": 1024}
+CPU_TILES, GPU_TILES = 32, 1024
+
+
+def _in_whole_tiles(size: Size) -> Size:
+    return Size(*(side + -side % TILE for side in size))
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,7 @@ class Surfaces:
 
     @classmethod
     def empty(cls, channels: int, radius: Tensor, radii: list[float], cell: int = 1) -> "Surfaces":
-        sides = (side + -side % TILE + 2 * MAX_RADIUS for side in radius.shape[1:3])
+        sides = (side + 2 * MAX_RADIUS for side in _in_whole_tiles(Size(*radius.shape[1:3])))
         return cls(radius.new_zeros(len(radius), *sides, channels), radius, radii, cell)
 
     @property
@@ -47,10 +51,6 @@ class Surfaces:
     @property
     def size(self) -> Size:
         return Size(*self.radius.shape[1:3])
-
-    @property
-    def tiled_size(self) -> Size:
-        return Size(*(side + -side % TILE for side in self.size))
 
     @property
     def tile_margins(self) -> tuple[int, int, int, int]:
@@ -92,7 +92,7 @@ class Surfaces:
 
     def blank(self) -> Tensor:
         """An empty layer, (h, w, channels), rounded up to whole tiles."""
-        return self.values.new_zeros(*self.tiled_size, self.values.shape[3])
+        return self.values.new_zeros(*_in_whole_tiles(self.size), self.values.shape[3])
 
     @cached_property
     def _padded_radius(self) -> Tensor:
@@ -131,7 +131,7 @@ class Surfaces:
             for source in (self.padded, self._padded_radius)
         )
         target = layer.unfold(0, TILE, TILE).unfold(1, TILE, TILE).permute(0, 1, 3, 4, 2)
-        for chunk in tiles.to(layer.device).split(TILES_PER_CALL.get(layer.device.type, TILES_PER_CALL["other"])):
+        for chunk in tiles.to(layer.device).split(CPU_TILES if layer.is_cpu else GPU_TILES):
             index = chunk.unbind(1)
             part, part_radius = values[index], radius[index]
             behind = ((after - part_radius) / (after - at)).clamp_(0, 1)
