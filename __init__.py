@@ -4,38 +4,65 @@ Names are imported when first used, so that ComfyUI and `depth-boost --help` sta
 """
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .api import boost, boost_maps, plan, to_grey, to_mask
+    from .boost_core.backend import Backend
+    from .boost_core.depth_map import DepthMap, depth_from_image
+    from .boost_core.errors import DepthBoostError
+    from .boost_core.lens import Aperture, defocus, depth_of_field
+    from .boost_core.settings import Settings
+    from .boost_core.spec import BackendSpec
+    from .files.depth_files import load_depth, save_depth
+    from .models.load import load_backend
+    from .models.mergers import load_merger
 
 __version__ = "1.0.0"
 WEB_DIRECTORY = "web"
 
+__all__ = [
+    "Aperture",
+    "Backend",
+    "BackendSpec",
+    "DepthBoostError",
+    "DepthMap",
+    "Settings",
+    "boost",
+    "boost_maps",
+    "defocus",
+    "depth_from_image",
+    "depth_of_field",
+    "load_backend",
+    "load_depth",
+    "load_merger",
+    "plan",
+    "save_depth",
+    "to_grey",
+    "to_mask",
+]
 _HOMES = {
-    "boost": "api",
-    "boost_maps": "api",
-    "plan": "api",
-    "Backend": "boost_core.backend",
-    "BackendSpec": "boost_core.spec",
-    "DepthBoostError": "boost_core.errors",
-    "DepthMap": "boost_core.depth_map",
-    "depth_from_image": "boost_core.depth_map",
-    "Settings": "boost_core.settings",
-    "Aperture": "boost_core.lens.aperture",
-    "defocus": "boost_core.lens.camera",
-    "depth_of_field": "boost_core.lens.camera",
-    "to_grey": "boost_core.render",
-    "to_mask": "boost_core.render",
-    "load_backend": "models.load",
-    "load_merger": "models.mergers",
-    "load_depth": "files.depth_files",
-    "save_depth": "files.depth_files",
+    "api": ("boost", "boost_maps", "plan", "to_grey", "to_mask"),
+    "boost_core.backend": ("Backend",),
+    "boost_core.depth_map": ("depth_from_image", "DepthMap"),
+    "boost_core.errors": ("DepthBoostError",),
+    "boost_core.lens": ("Aperture", "defocus", "depth_of_field"),
+    "boost_core.settings": ("Settings",),
+    "boost_core.spec": ("BackendSpec",),
+    "files.depth_files": ("load_depth", "save_depth"),
+    "models.load": ("load_backend",),
+    "models.mergers": ("load_merger",),
 }
-__all__ = list(_HOMES)
 
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+# Hidden from type checkers, which would otherwise accept any misspelt name.
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        for home, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(f".{home}", __name__), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f".{_HOMES[name]}", __name__), name)
 
 
 def __dir__() -> list[str]:

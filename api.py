@@ -1,25 +1,32 @@
-"""The Python functions that take arrays: they check and convert, then call the core."""
+"""The Python interface: it checks and converts arrays and names, then calls the core."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import lru_cache, wraps
 from pathlib import Path
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, cast, overload
 
+import numpy as np
 import torch
 from torch import Tensor
 
+from .boost_core import outputs
 from .boost_core.backend import Backend
-from .boost_core.depth_map import DepthMap, depth_from_image
-from .boost_core.errors import check_range
-from .boost_core.estimate import estimate
-from .boost_core.merge import Merger
-from .boost_core.picture import Array, Pictures, as_masks, as_tensor
-from .boost_core.pipeline import plan_images, run_plans, with_strengths
-from .boost_core.plan import Plan
+from .boost_core.depth_map import DepthMap, as_depth_maps
+from .boost_core.merging import Merger
+from .boost_core.ops import Array, Pictures, as_masks, is_grey_batch, like
+from .boost_core.pipeline import Callbacks, boost_pictures, plan_pictures
+from .boost_core.planning import Plan
 from .boost_core.settings import DEFAULT_PRESET, Settings, settings_of
 from .boost_core.spec import BackendSpec
-from .models.catalogue import DEFAULT_MERGER, DEFAULT_MODEL
+from .models.catalogue import DEFAULT_MERGER, DEFAULT_MODEL, MODELS
 from .models.describe import describe
+from .models.load import load_backend
 from .models.mergers import load_merger
+
+Options = ParamSpec("Options")
+SameArray = TypeVar("SameArray", np.ndarray, Tensor)
+# So that a loop over photos loads a named model once.
+_latest_backend = lru_cache(maxsize=1)(load_backend)
 
 
 def plan(
@@ -31,14 +38,14 @@ def plan(
     clip: bool = False,
 ) -> list[Plan]:
     """The passes that `boost` would make, one plan for each image. No network is loaded."""
-    spec = model if isinstance(model, BackendSpec) else describe(model).spec
-    return plan_images(Pictures(image), spec, settings_of(preset), clip, as_masks(mask))
+    spec, pictures = model if isinstance(model, BackendSpec) else describe(model).spec, Pictures(image)
+    plans = plan_pictures(pictures, spec, settings_of(preset), clip, as_masks(mask, pictures.size))
+    return [each.whole for each in plans]
 
 
-@torch.no_grad()
 def boost_maps(
     image: Array,
-    backend: Backend,
+    backend: Backend | str | Path = DEFAULT_MODEL,
     preset: str | Settings = DEFAULT_PRESET,
     *,
     merger: str | Path | Merger = DEFAULT_MERGER,
@@ -49,40 +56,67 @@ def boost_maps(
     progress: Callable[[int, int], None] | None = None,
 ) -> list[DepthMap]:
     """As `boost`, but one DepthMap for each image, which also holds the range that a clip's frames share."""
-    check_range("strength", strength, 0, 1)
-    pictures, settings, masks = Pictures(image), settings_of(preset), as_masks(mask)
-    plans = plan_images(pictures, backend.spec, settings, clip, masks)
-    total, done = sum(each.passes for each in plans), 0
-
-    def advance(passes: int, _: Tensor) -> None:
-        nonlocal done
-        done += passes
-        if progress:
-            progress(done, total)
-
-    source = partial(estimate, backend=backend, progress=advance)
+    pictures, settings = Pictures(image), settings_of(preset)
+    masks = as_masks(mask, pictures.size)
+    own = None if base is None else as_depth_maps(base, pictures.size)
     merge = merger if callable(merger) else load_merger(merger)
-    maps = run_plans(pictures, plans, source, merge, _as_maps(base), settings.snap_edges)
-    return with_strengths(maps, strength, masks)
+    if not isinstance(backend, Backend):
+        backend = _latest_backend(backend) if backend in MODELS else load_backend(backend)
+    callbacks = Callbacks(progress=(lambda done, total, _: progress(done, total)) if progress else None)
+    return list(
+        boost_pictures(
+            pictures, backend, merge, settings, clip=clip, own=own, masks=masks, strength=strength, callbacks=callbacks
+        )
+    )
 
 
-def boost(image: Array, backend: Backend, preset: str | Settings = DEFAULT_PRESET, **options: object) -> Array:
+def boost(
+    image: SameArray,
+    backend: Backend | str | Path = DEFAULT_MODEL,
+    preset: str | Settings = DEFAULT_PRESET,
+    *,
+    merger: str | Path | Merger = DEFAULT_MERGER,
+    base: DepthMap | Sequence[DepthMap] | Array | None = None,
+    mask: Array | None = None,
+    strength: float = 1.0,
+    clip: bool = False,
+    progress: Callable[[int, int], None] | None = None,
+) -> SameArray:
     """float32 inverse depth at the image's size: near is large, up to a scale and a shift.
 
     image: RGB (H, W, 3) or (B, H, W, 3), as uint8, uint16 or floats in 0..1. An array gives an array, (H, W) or
         (B, H, W), and a tensor gives a CPU tensor.
+    backend: a loaded network, or a model's name, folder or file.
     preset: single, fast, balanced, max or paper; or Settings.
-    options: merger, base, mask, strength, clip and progress, as `boost_maps` lists them.
+    base: your own map, which keeps its shape and gains the photo's detail.
+    mask: patches go, and detail is added, only where this is white.
+    progress: gets the passes done and their total, and may raise to cancel.
     """
-    maps = boost_maps(image, backend, preset, **options)  # type: ignore[arg-type]
+    maps = boost_maps(
+        image, backend, preset, merger=merger, base=base, mask=mask, strength=strength, clip=clip, progress=progress
+    )
     values = torch.stack([depth.values for depth in maps]) if image.ndim == 4 else maps[0].values
-    return values if isinstance(image, Tensor) else values.numpy()
+    return cast(SameArray, like(image, values))
 
 
-def _as_maps(base: DepthMap | Sequence[DepthMap] | Array | None) -> Sequence[DepthMap] | None:
-    if base is None or isinstance(base, Sequence):
-        return base
-    if isinstance(base, DepthMap):
-        return [base]
-    values = as_tensor(base)
-    return [depth_from_image(each) for each in (values if values.ndim == 3 else [values])]
+class MapFunction(Protocol[Options]):
+    @overload
+    def __call__(self, depth: np.ndarray, *args: Options.args, **kwargs: Options.kwargs) -> np.ndarray: ...
+    @overload
+    def __call__(self, depth: DepthMap | Tensor, *args: Options.args, **kwargs: Options.kwargs) -> Tensor: ...
+
+
+def _taking_arrays(function: Callable[Concatenate[DepthMap, Options], Tensor]) -> MapFunction[Options]:
+    """Lets a function of one DepthMap take whatever `boost` returns."""
+
+    @wraps(function)
+    def call(depth: DepthMap | Array, *args: Any, **kwargs: Any) -> Array:
+        results = [function(each, *args, **kwargs) for each in as_depth_maps(depth)]
+        is_batch = isinstance(depth, np.ndarray | Tensor) and is_grey_batch(depth.shape)
+        return like(depth, torch.stack(results) if is_batch or len(results) > 1 else results[0])
+
+    return cast(MapFunction[Options], call)
+
+
+to_grey = _taking_arrays(outputs.to_grey)
+to_mask = _taking_arrays(outputs.to_mask)

@@ -10,19 +10,15 @@ import cv2
 import numpy as np
 import torch
 from common import dpt_large
+from harm import harm, step_shape
 
 from depth_boost import BackendSpec, Settings, boost, load_merger, plan
-from depth_boost.boost_core.base_views import MAX_INPUT_SIDE
-from depth_boost.boost_core.context import find_context
 from depth_boost.boost_core.estimate import estimate
-from depth_boost.boost_core.filters import resize, stretch
-from depth_boost.boost_core.geometry import Size
-from depth_boost.boost_core.picture import Pictures
+from depth_boost.boost_core.ops import Pictures, Size, resize, stretch
 from depth_boost.boost_core.pipeline import run_plans
-from depth_boost.boost_core.plan import Level, Plan
-from depth_boost.boost_core.resolution import search_resolution
+from depth_boost.boost_core.planning import Level, Plan, find_context, search_resolution
+from depth_boost.boost_core.planning.base import MAX_INPUT_SIDE
 from depth_boost.evaluation.datasets import find_scenes, known
-from depth_boost.evaluation.harm import harm, step_shape
 from depth_boost.evaluation.metrics import edge_f1, normalise, score
 from depth_boost.evaluation.report import mean_row, table
 from depth_boost.files.images import read_image

@@ -1,15 +1,13 @@
-"""The finished depth map, and the unfinished one that merging works on."""
+"""The finished depth map, and the ways in which other kinds of depth become one."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 
 from .errors import DepthBoostError, check_choice, check_range
-from .filters import TINY, stretch
-from .geometry import Size
-from .picture import Array, as_batch, as_unit_floats, check_finite
-from .plan import Plan
+from .ops import TINY, Array, Size, as_batch, as_tensor, as_unit_floats, check_finite, split_greys
 from .spec import KINDS, POLARITIES, Kind
 
 # Percentiles are kept in steps of a tenth of a percent, from about this many evenly spread pixels.
@@ -24,44 +22,19 @@ MAX_TINT = 0.02
 
 
 @dataclass(frozen=True)
-class Draft:
-    """A map between levels, (1, 1, h, w) at the last level's size. Near is large, whatever the kind.
-
-    origin: what the first level started from: the whole view, or the user's own map if `own`.
-    plan: the levels merged so far.
-    """
-
-    values: Tensor
-    origin: Tensor
-    kind: Kind
-    plan: Plan
-    own: bool = False
-
-
-@dataclass(frozen=True)
 class DepthMap:
     """float32 inverse depth (H, W) on the CPU, known up to a scale and a shift. Near is large.
 
-    quantiles: its percentiles from 0 to 100; the frames of a clip with the same `shot` number share them.
-    origin: the (1, 1, h, w) map that boosting started from, in the same units, if it was boosted.
-    draft: lets a later step carry on at the working size, if this is a double estimate.
+    quantiles: its percentiles from 0 to 100, which give its range. The frames of a shot share theirs.
     """
 
     values: Tensor
     quantiles: Tensor
-    origin: Tensor | None = None
-    draft: Draft | None = None
-    shot: int | None = None
 
-    @classmethod
-    def of(cls, values: Tensor, origin: Tensor | None = None) -> "DepthMap":
+    @staticmethod
+    def of(values: Tensor) -> "DepthMap":
         values = values.cpu()
-        stride = max(1, round((values.numel() / SAMPLES) ** 0.5))
-        ordered = values[::stride, ::stride].flatten().sort().values
-        quantiles = ordered[torch.linspace(0, len(ordered) - 1, QUANTILES).round().long()]
-        quantiles[0], quantiles[-1] = values.aminmax()
-        check_finite(quantiles, "depth map")
-        return cls(values, quantiles, None if origin is None else origin.cpu())
+        return DepthMap(values, quantiles_of(values))
 
     @property
     def size(self) -> Size:
@@ -83,11 +56,21 @@ class DepthMap:
     def check_image(self, size: Size) -> None:
         """A map may have another resolution than its image, but not another shape."""
         # Networks round their sides to multiples of up to 64, which bends the shape by a few percent.
-        if abs(self.size.width * size.height / (self.size.height * size.width) - 1) > 0.1:
+        bend = abs(self.size.width * size.height / (self.size.height * size.width) - 1)
+        if bend > 0.1 or self.size == size[::-1] != size:
             raise DepthBoostError(
                 f"The depth map is {self.size} but the image is {size}: it was made for another image. "
                 "Use this image's map, cropped and rotated as the image is."
             )
+
+
+def quantiles_of(values: Tensor) -> Tensor:
+    stride = max(1, round((values.numel() / SAMPLES) ** 0.5))
+    ordered = values[::stride, ::stride].flatten().sort().values
+    quantiles = ordered[torch.linspace(0, len(ordered) - 1, QUANTILES).round().long()]
+    quantiles[0], quantiles[-1] = values.aminmax()
+    check_finite(quantiles, "depth map")
+    return quantiles
 
 
 def near_is_large(raw: Tensor, kind: Kind) -> Tensor:
@@ -98,8 +81,14 @@ def near_is_large(raw: Tensor, kind: Kind) -> Tensor:
     return -raw if kind == "depth" else raw
 
 
-def to_inverse_depth(merged: Tensor, kind: Kind, far_to_near: float = FAR_TO_NEAR) -> Tensor:
-    return 1 / (1 + (far_to_near - 1) * stretch(-merged)) if kind == "depth" else merged
+def to_inverse_depth(merged: Tensor, kind: Kind, origin: Tensor, far_to_near: float = FAR_TO_NEAR) -> Tensor:
+    """Depth with an unknown shift is given one by `origin`'s range, so that maps of one image share their units."""
+    if kind != "depth":
+        return merged
+    far, near = origin.aminmax()
+    beyond_nearest = (far_to_near - 1) * (near - merged) / (near - far).clamp(min=TINY)
+    # In front of the origin's nearest point, a reciprocal would soon reach its pole.
+    return 1 / (1 + beyond_nearest.clamp(min=0)) + (-beyond_nearest).clamp(min=0).log1p()
 
 
 def raw_map(image: Tensor, kind: Kind, polarity: str) -> Tensor:
@@ -127,4 +116,20 @@ def depth_from_image(
     if len(batch) != 1:
         raise DepthBoostError(f"Expected one depth map; received a batch of {len(batch)}.")
     merged = near_is_large(raw_map(batch[0], kind, polarity), kind)
-    return DepthMap.of(to_inverse_depth(merged, kind, far_to_near)[0, 0].contiguous())
+    return DepthMap.of(to_inverse_depth(merged, kind, merged, far_to_near)[0, 0].contiguous())
+
+
+def as_depth_maps(depth: DepthMap | Sequence[DepthMap] | Array, image: Size | None = None) -> list[DepthMap]:
+    """Maps as they are, or an array of inverse depth at any scale: one grey picture, or a batch of them."""
+    if isinstance(depth, DepthMap):
+        return [depth]
+    if isinstance(depth, Sequence) and depth and all(isinstance(each, DepthMap) for each in depth):
+        return list(depth)
+    return [depth_from_image(each) for each in split_greys(as_tensor(depth), image, "depth map")]
+
+
+def as_depth_map(depth: DepthMap | Array, image: Size | None = None) -> DepthMap:
+    maps = as_depth_maps(depth, image)
+    if len(maps) != 1:
+        raise DepthBoostError(f"Expected one depth map; received a batch of {len(maps)}. Give them one at a time.")
+    return maps[0]

@@ -9,10 +9,8 @@ from torch import Tensor
 
 from .backend import Backend
 from .errors import DepthBoostError, is_out_of_memory
-from .filters import blur, resize
-from .geometry import Size
-from .picture import as_tensor, view
-from .plan import Level, Patch, Plan
+from .ops import Size, as_tensor, blur, resize, view
+from .planning import Level, Patch, Plan
 from .spec import Kind
 
 # Networks are trained on shrunken, crisp photos. Over this range of canvas pixels for each image pixel, a view
@@ -33,16 +31,25 @@ class Estimates:
     kind: Kind
 
 
-def crops(picture: Tensor, level: Level, device: torch.device | None = None) -> Iterator[Tensor]:
+# Where estimates come from: a backend, another pack's node, a recording.
+Estimator = Callable[[Tensor, Plan], Estimates]
+
+
+def cut_crops(picture: Tensor, level: Level, device: torch.device | None = None) -> Iterator[Tensor]:
     """Each of the level's network inputs, (1, 3, h, w)."""
-    canvas = view(picture, level.canvas, device)
-    scale = max(level.canvas) / max(picture.shape[2:])
-    if scale > SOFT_SCALES[0]:
-        amount = min(1, (scale - SOFT_SCALES[0]) / (SOFT_SCALES[1] - SOFT_SCALES[0]))
-        canvas = canvas.lerp(blur(canvas, SHARPENING_SIGMA * max(1, scale)), -amount).clamp_(0, 1)
+    canvas = _sharpened(view(picture, level.canvas, device), max(level.canvas) / max(picture.shape[2:]))
     for patch in level.patches:
         for size in patch.inputs:
             yield oriented(resize(canvas[..., patch.box.rows, patch.box.columns], size), patch)
+
+
+def _sharpened(canvas: Tensor, scale: float) -> Tensor:
+    """An unsharp mask, as strong as the canvas is soft."""
+    crisp, soft = SOFT_SCALES
+    if scale <= crisp:
+        return canvas
+    amount = min(1, (scale - crisp) / (soft - crisp))
+    return canvas.lerp(blur(canvas, SHARPENING_SIGMA * max(1, scale)), -amount).clamp_(0, 1)
 
 
 def oriented(values: Tensor, patch: Patch) -> Tensor:
@@ -61,7 +68,7 @@ def estimate(picture: Tensor, plan: Plan, backend: Backend, progress: Progress |
 
 def _run_level(picture: Tensor, level: Level, backend: Backend, progress: Progress | None) -> Iterator[Tensor]:
     native_crops = backend.batch_size()
-    for size, alike in groupby(crops(picture, level, backend.device), lambda crop: Size.of(crop.shape)):
+    for size, alike in groupby(cut_crops(picture, level, backend.device), lambda crop: Size.of(crop.shape)):
         waiting = list(alike)
         count = max(1, round(native_crops / backend.spec.cost(size)))
         while waiting:

@@ -1,10 +1,12 @@
 """What planning needs to know about a depth network. No weights, and no torch."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from .errors import check_choice, check_range
-from .geometry import Size
+
+if TYPE_CHECKING:
+    from .ops import Size
 
 Kind = Literal["inverse depth", "depth", "metric depth"]
 KINDS: tuple[Kind, ...] = ("inverse depth", "depth", "metric depth")
@@ -34,7 +36,7 @@ class BackendSpec:
         check_range("multiple", self.multiple, 1, self.native_size)
         check_choice("kind", self.kind, KINDS)
 
-    def cost(self, size: Size) -> float:
+    def cost(self, size: "Size") -> float:
         """The arithmetic of one pass at `size`, in native passes."""
         area = size.area / self.native_size**2
         return area * (1 + self.attention_share * (area - 1))

@@ -21,9 +21,8 @@ def main(options: Namespace) -> None:
     if options.focus_mask:
         focus = read_image(options.focus_mask).pixels[..., 0]
 
-    from ..boost_core.lens.aperture import Aperture
-    from ..boost_core.lens.camera import depth_of_field
-    from ..boost_core.picture import as_tensor
+    from ..boost_core.lens import Aperture, depth_of_field
+    from ..boost_core.ops import as_tensor
     from ..files.depth_files import load_depth
     from ..models.network import choose_device
 

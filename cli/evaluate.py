@@ -15,7 +15,7 @@ from ..files.depth_files import encode_depth, load_depth
 from ..files.formats import DepthFormat
 from ..files.images import read_image
 from .options import Booster
-from .sources import Names, Source, record_of
+from .sources import InputFile, Names, record_of
 
 MAP_SUFFIXES = (".png", ".exr", ".tif", ".tiff", ".jpg")
 
@@ -59,7 +59,7 @@ def _given_map(scene: Scene, folder: Path) -> Path:
 
 def _boosted_map(scene: Scene, booster: Booster, names: Names) -> Path:
     """A map left by an earlier run with the same settings is used again."""
-    (path,), marks = names.claim(Source(scene.image, Path(scene.name + scene.image.suffix)))
+    (path,), marks = names.claim(InputFile(scene.image, Path(scene.name + scene.image.suffix)))
     record = record_of(path)
     if (record.get("content"), record.get("settings")) != (marks["content"], booster.identity):
         pixels = read_image(scene.image).pixels

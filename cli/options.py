@@ -17,18 +17,13 @@ from ..models.catalogue import MERGERS, MODELS
 if TYPE_CHECKING:
     from ..boost_core.backend import Backend
     from ..boost_core.depth_map import DepthMap
-    from ..boost_core.merge import Merger
+    from ..boost_core.merging import Merger
+    from ..boost_core.pipeline import Callbacks
 
 
 def settings_from(options: Namespace) -> Settings:
     preset = PRESETS[options.preset]
     return preset if options.budget is None else replace(preset, budget=options.budget)
-
-
-def backend_from(options: Namespace) -> "Backend":
-    from ..models.load import load_backend
-
-    return load_backend(options.model, device=options.device, precision=options.precision, folders=options.models_dir)
 
 
 class Booster:
@@ -39,9 +34,12 @@ class Booster:
 
     @cached_property
     def networks(self) -> "tuple[Merger, Backend]":
+        from ..models.load import load_backend
         from ..models.mergers import load_merger
 
-        return load_merger(self.options.merger, self.options.models_dir), backend_from(self.options)
+        options, folders = self.options, self.options.models_dir
+        merger = load_merger(options.merger, folders)
+        return merger, load_backend(options.model, device=options.device, precision=options.precision, folders=folders)
 
     @property
     def identity(self) -> str:
@@ -52,14 +50,16 @@ class Booster:
         stamps = [(part.stat().st_size, part.stat().st_mtime_ns) for part in parts]
         return digest(__version__, model, merger, stamps, self.settings, self.options.precision)
 
-    def boost(self, pixels: np.ndarray, label: str) -> "DepthMap":
-        from ..api import boost_maps
+    def boost(self, pixels: np.ndarray, label: str, callbacks: "Callbacks | None" = None) -> "DepthMap":
+        from ..boost_core.ops import Pictures
+        from ..boost_core.pipeline import SILENT, boost_pictures
 
         merger, backend = self.networks
         with tqdm(desc=label[-40:], unit="pass", leave=False) as bar:
 
-            def advance(done: int, total: int) -> None:
+            def advance(done: int, total: int, _: object) -> None:
                 bar.total = total
                 bar.update(done - bar.n)
 
-            return boost_maps(pixels, backend, self.settings, merger=merger, progress=advance)[0]
+            callbacks = replace(callbacks or SILENT, progress=advance)
+            return boost_pictures(Pictures(pixels), backend, merger, self.settings, callbacks=callbacks)[0]

@@ -65,8 +65,6 @@ def _folders(parser: ArgumentParser) -> None:
 
 def _device(parser: ArgumentParser) -> None:
     parser.add_argument("--device", default="auto", help="auto, cpu, mps, cuda or cuda:N")
-    parser.add_argument("--precision", default="auto", choices=PRECISIONS, help="auto is half where that is fast")
-    _folders(parser)
 
 
 def _running(parser: ArgumentParser) -> None:
@@ -74,6 +72,8 @@ def _running(parser: ArgumentParser) -> None:
         "--merger", default=DEFAULT_MERGER, metavar="NAME_OR_PATH", help=", ".join(MERGERS) + " or a file" + DEFAULT
     )
     _device(parser)
+    parser.add_argument("--precision", default="auto", choices=PRECISIONS, help="auto is half where that is fast")
+    _folders(parser)
 
 
 def _format(parser: ArgumentParser) -> None:
@@ -154,9 +154,6 @@ def _train(parser: ArgumentParser) -> None:
         default=Path("training-results"),
         metavar="DIR",
         help="for data and weights" + DEFAULT,
-    )
-    parser.add_argument(
-        "--model", metavar="NAME_OR_PATH", help="also learn from this network's real estimates of the photos"
     )
     for name, default, text in (
         ("scenes", 2000, "procedural scenes"),

@@ -2,7 +2,6 @@
 
 from argparse import Namespace
 
-from ..boost_core.plan import describe
 from ..files.images import read_image
 from .options import settings_from
 
@@ -10,6 +9,7 @@ from .options import settings_from
 def main(options: Namespace) -> None:
     settings, pixels = settings_from(options), read_image(options.image).pixels
     from ..api import plan
+    from ..boost_core.planning import cost_in_words
 
     planned = plan(pixels, options.model, settings)[0]
     print(f"{planned.image} image, {options.model} (native size {planned.spec.native_size}), {options.preset}")
@@ -17,4 +17,4 @@ def main(options: Namespace) -> None:
     for number, level in enumerate(planned.levels):
         sizes = ", ".join(map(str, dict.fromkeys(level.inputs)))
         print(f"{number:5}  {level.canvas!s:>11}  {len(level.inputs):6}  {level.cost(planned.spec):7.1f}  {sizes}")
-    print(describe([planned]))
+    print(cost_in_words([planned]))

@@ -11,7 +11,7 @@ from ..files.formats import DepthFormat
 from ..files.images import check_header, read_image
 from .main import FAILED, report
 from .options import Booster
-from .sources import Names, Source, find_sources, record_of
+from .sources import InputFile, Names, find_sources, record_of
 
 STAGES = ("edges", "low", "high", "base", "patches")
 
@@ -56,15 +56,17 @@ def main(options: Namespace) -> int:
     return FAILED if failed else 0
 
 
-def _boost(source: Source, paths: dict[str, Path], marks: dict[str, str], booster: Booster, form: DepthFormat) -> None:
+def _boost(
+    source: InputFile, paths: dict[str, Path], marks: dict[str, str], booster: Booster, form: DepthFormat
+) -> None:
+    from torch import Tensor
+
     from ..files.depth_files import encode_depth
-    from .pictures import boost_in_stages, colour_preview, encode_picture
+    from .pictures import colour_preview, draw_stages, encode_picture
 
     pixels = read_image(source.path).pixels
-    if STAGES[0] in paths:
-        depth, pictures = boost_in_stages(pixels, booster, source.path.name)
-    else:
-        depth, pictures = booster.boost(pixels, source.path.name), {}
+    pictures: dict[str, Tensor] = {}
+    depth = booster.boost(pixels, source.path.name, draw_stages(pixels, pictures) if STAGES[0] in paths else None)
     if "preview" in paths:
         pictures["preview"] = colour_preview(depth)
     for name, picture in pictures.items():

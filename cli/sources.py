@@ -14,21 +14,21 @@ from ..files.record import read_record
 MAX_STEM_BYTES = 255 - 32
 
 
-class Source(NamedTuple):
+class InputFile(NamedTuple):
     """`relative` is its path below the folder that was named, which the output folder mirrors."""
 
     path: Path
     relative: Path
 
 
-def find_sources(inputs: Sequence[Path]) -> list[Source]:
+def find_sources(inputs: Sequence[Path]) -> list[InputFile]:
     """Folders are searched at every depth, passing over hidden files and our own results."""
-    sources: dict[Path, Source] = {}
+    sources: dict[Path, InputFile] = {}
     for given in inputs:
-        found = [Source(given, Path(given.name))]
+        found = [InputFile(given, Path(given.name))]
         if given.is_dir():
             paths = sorted(path for path in given.rglob("*") if path.suffix.lower() in SUFFIXES and path.is_file())
-            found = [Source(path, path.relative_to(given)) for path in paths]
+            found = [InputFile(path, path.relative_to(given)) for path in paths]
             found = [each for each in found if not _hidden(each.relative) and not record_of(each.path)]
         for source in found:
             sources.setdefault(source.path.resolve(), source)
@@ -55,7 +55,7 @@ class Names:
         self.folder, self.endings = folder, endings
         self.taken: set[str] = set()
 
-    def claim(self, source: Source) -> tuple[list[Path], dict[str, str]]:
+    def claim(self, source: InputFile) -> tuple[list[Path], dict[str, str]]:
         """One path for each ending, and the fields that mark them as this source's. Neither reveals its path."""
         marks = {"source": digest(str(source.path.resolve())), "content": digest(source.path.read_bytes())}
         for stem in _stems(source.relative):

@@ -1,11 +1,9 @@
 """`depth-boost train`: a merge network from the user's photos."""
 
 from argparse import Namespace
-from functools import partial
 
 from ..boost_core.errors import check_range
 from ..files.atomic import check_writable
-from .options import backend_from
 from .sources import find_sources
 
 
@@ -17,8 +15,6 @@ def main(options: Namespace) -> None:
     from ..models.network import choose_device
     from ..training.run import prepare_and_train
 
-    load, device = partial(backend_from, options), choose_device(options.device)
-    weights = prepare_and_train(
-        photos, options.model, load, options.output, options.scenes, options.steps, options.seed, device
-    )
+    device = choose_device(options.device)
+    weights = prepare_and_train(photos, options.output, options.scenes, options.steps, options.seed, device)
     print(f"Use it with --merger {weights}")

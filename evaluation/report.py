@@ -7,10 +7,9 @@ import torch
 from PIL import Image, ImageDraw
 
 from ..boost_core.depth_map import DepthMap
-from ..boost_core.filters import resize
-from ..boost_core.geometry import Size
-from ..boost_core.picture import Pictures
-from ..boost_core.previews import colourise, show_depth, show_picture
+from ..boost_core.ops import Pictures, Size, resize
+from ..boost_core.outputs import show_depth, show_picture
+from ..boost_core.previews import colourise
 from ..files.images import read_image
 from ..files.png import encode_png
 from .datasets import Scene

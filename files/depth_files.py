@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from ..boost_core.depth_map import FAR_TO_NEAR, DepthMap, depth_from_image
+from ..boost_core.depth_map import FAR_TO_NEAR, DepthMap, as_depth_map, depth_from_image
 from ..boost_core.errors import DepthBoostError
-from ..boost_core.harden import harden
-from ..boost_core.render import to_distance
+from ..boost_core.ops import Array
+from ..boost_core.outlines import harden
+from ..boost_core.outputs import to_distance
 from ..boost_core.spec import Kind
 from .atomic import check_new, write_atomically
 from .exr import encode_exr, read_exr
@@ -35,7 +36,7 @@ def encode_depth(depth: DepthMap, form: DepthFormat, text: Mapping[str, str] | N
 
 
 def save_depth(
-    depth: DepthMap,
+    depth: DepthMap | Array,
     path: str | Path,
     format: str | None = None,
     *,
@@ -47,7 +48,7 @@ def save_depth(
     path = Path(path)
     form = DepthFormat(format or path.suffix.lower().lstrip("."), near, far, hard_edges)
     check_new(path, form.suffix)
-    write_atomically(path, encode_depth(depth, form))
+    write_atomically(path, encode_depth(as_depth_map(depth), form))
 
 
 def load_depth(

@@ -10,11 +10,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from ..boost_core.closed_form import match
-from ..boost_core.filters import blur, dilate, erode, mean, resize, spread
-from ..boost_core.geometry import Size
-from ..boost_core.merge import Crops, Merged
-from ..boost_core.snap import colour_separator
+from ..boost_core.merging import Merged, PatchBatch, match
+from ..boost_core.ops import Size, blur, dilate, erode, mean, resize, spread
+from ..boost_core.outlines import colour_separator
 
 # Channels at a half, a quarter, an eighth and a sixteenth of the size.
 WIDTHS = (24, 40, 64, 80)
@@ -47,10 +45,10 @@ class MergeNetwork(nn.Module):
         for tensor in self.correction.parameters():
             nn.init.zeros_(tensor)
 
-    def forward(self, crops: Crops) -> Merged:
-        matched = match(crops)
-        corrected = self.correct(matched.base, matched.detail, matched.merged, crops.colour)
-        return Merged(mean(crops.base) + spread(crops.base) * corrected, matched.trust)
+    def forward(self, patches: PatchBatch) -> Merged:
+        matched = match(patches)
+        corrected = self.correct(matched.base, matched.detail, matched.merged, patches.colour)
+        return Merged(mean(patches.base) + spread(patches.base) * corrected, matched.trust)
 
     def correct(self, base: Tensor, detail: Tensor, merged: Tensor, colour: Tensor) -> Tensor:
         """The maps are standardised, as the closed form leaves them."""

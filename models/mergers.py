@@ -5,9 +5,8 @@ from pathlib import Path
 
 import torch
 
-from ..boost_core.closed_form import merge_closed_form
 from ..boost_core.errors import DepthBoostError
-from ..boost_core.merge import Crops, Merged, Merger
+from ..boost_core.merging import Merged, Merger, PatchBatch, merge_closed_form
 from .catalogue import DEFAULT_MERGER, MERGERS, PAPER_MERGER_FILE, PAPER_MERGER_LICENCE
 from .checkpoint import identify, load_strictly, read_tensors, reading
 from .locate import find_file, search_folders
@@ -31,11 +30,11 @@ def load_merger(merger: str | Path = DEFAULT_MERGER, folders: Sequence[str | Pat
         load_strictly(network, tensors if name == "network" else renamed(tensors))
     network.float().eval().requires_grad_(False)
 
-    def run(crops: Crops) -> Merged:
-        if next(network.parameters()).device != crops.base.device:
-            network.to(crops.base.device)
+    def run(patches: PatchBatch) -> Merged:
+        if next(network.parameters()).device != patches.base.device:
+            network.to(patches.base.device)
         with torch.no_grad():
-            merged: Merged = network(crops)
+            merged: Merged = network(patches)
         return merged
 
     return run

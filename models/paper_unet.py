@@ -4,9 +4,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from ..boost_core.filters import fit, resize, stretch
-from ..boost_core.geometry import Size
-from ..boost_core.merge import Crops, Merged
+from ..boost_core.merging import Merged, PatchBatch
+from ..boost_core.ops import Size, fit, resize, stretch
 
 SIDE = Size(1024, 1024)
 WIDTHS = (64, 128, 256, 512, 512, 512, 512, 512, 512, 512)
@@ -35,10 +34,10 @@ class PaperUNet(nn.Module):
                 path = torch.cat([skips.pop(), path], 1)
         return path.tanh()
 
-    def forward(self, crops: Crops) -> Merged:
-        pairs = stretch(resize(torch.cat([crops.base, crops.detail], 1), SIDE)) * 2 - 1
+    def forward(self, patches: PatchBatch) -> Merged:
+        pairs = stretch(resize(torch.cat([patches.base, patches.detail], 1), SIDE)) * 2 - 1
         merged = torch.cat([self.generate(pair) for pair in pairs.split(1)])
-        return Merged(fit(resize(merged, Size.of(crops.base.shape)), crops.base), torch.ones_like(crops.base))
+        return Merged(fit(resize(merged, Size.of(patches.base.shape)), patches.base), torch.ones_like(patches.base))
 
 
 def renamed(tensors: dict[str, Tensor]) -> dict[str, Tensor]:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -14,23 +15,24 @@ from .network import Body
 
 # The coarsest fusion layer has no skip connection, so published files leave out the unit that would filter it.
 NEVER_USED = "fusion_stage.layers.0.residual_layer1"
+# The rows and columns of tokens in the pass that this thread is making. Threads may share a network.
+_GRID: ContextVar[tuple[int, int]] = ContextVar("grid")
 
 
 class TransformersBody(Body):
     def __init__(self, model: Any) -> None:
         super().__init__()
         self.model = model
-        self.grid = (0, 0)
         if hasattr(model, "dpt"):
             # DPT with its own ViT assumes a square unless it is told otherwise.
-            model.neck.register_forward_pre_hook(lambda _, args: (args[0], *self.grid))
+            model.neck.register_forward_pre_hook(lambda _, args: (args[0], *_GRID.get()))
             if model.config.is_hybrid:
                 model.dpt.embeddings.register_forward_pre_hook(_interpolate_positions, with_kwargs=True)
 
     def forward(self, inputs: Tensor) -> Tensor:
         if hasattr(self.model, "dpt"):
             patch = self.model.config.patch_size
-            self.grid = (inputs.shape[2] // patch, inputs.shape[3] // patch)
+            _GRID.set((inputs.shape[2] // patch, inputs.shape[3] // patch))
         depth: Tensor = self.model(pixel_values=inputs).predicted_depth
         return depth
 

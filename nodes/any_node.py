@@ -6,19 +6,19 @@ from torch import Tensor
 
 from ..boost_core.depth_map import raw_map
 from ..boost_core.errors import DepthBoostError
-from ..boost_core.estimate import Estimates, crops
-from ..boost_core.picture import Pictures, as_batch
-from ..boost_core.pipeline import plan_images, run_plans
-from ..boost_core.plan import Plan, describe
-from ..boost_core.settings import settings_of
+from ..boost_core.estimate import Estimates, cut_crops
+from ..boost_core.ops import Pictures, as_batch
+from ..boost_core.pipeline import plan_pictures, run_plans
+from ..boost_core.planning import ImagePlan, Plan
+from ..boost_core.settings import Settings, settings_of
 from ..boost_core.spec import NATIVE_SIZES, BackendSpec, Kind
 from . import host, sockets
 from .host import io
 from .sockets import CATEGORY
 
-# The whole plan, and whether its preset snaps edges. Not a PLAN, which holds only the patches that follow a base.
+# Each image's plan, and its preset. Not a PLAN, which holds only the patches that follow a base.
 CROP_PLAN = io.Custom("DEPTH_BOOST_CROP_PLAN")
-CropPlan = tuple[list[Plan], bool]
+CropPlan = tuple[list[ImagePlan], Settings]
 
 
 class DepthBoostSplitCrops(io.ComfyNode):
@@ -50,15 +50,15 @@ class DepthBoostSplitCrops(io.ComfyNode):
         cls, image: Tensor, preset: str, native_size: int, clip: bool, mask: Tensor | None = None
     ) -> io.NodeOutput:
         pictures, settings = Pictures(image), settings_of(preset)
-        plans = plan_images(pictures, BackendSpec(native_size), settings, clip, sockets.masks(mask))
-        host.show_text(cls, describe(plans))
+        plans = plan_pictures(pictures, BackendSpec(native_size), settings, clip, sockets.masks(mask, pictures.size))
+        host.show_cost(cls, plans)
         views = [
             crop.permute(0, 2, 3, 1).contiguous()
             for picture, plan in zip(pictures, plans, strict=True)
-            for level in plan.levels
-            for crop in crops(picture, level)
+            for level in plan.whole.levels
+            for crop in cut_crops(picture, level)
         ]
-        return io.NodeOutput(views, (plans, settings.snap_edges))
+        return io.NodeOutput(views, (plans, settings))
 
 
 class DepthBoostMergeCrops(io.ComfyNode):
@@ -94,9 +94,9 @@ class DepthBoostMergeCrops(io.ComfyNode):
             raise DepthBoostError(
                 "Merge Crops takes the one image or batch that Split Into Crops got, not a list of them."
             )
-        plans, snap_edges = crop_plan[0]
+        plans, settings = crop_plan[0]
         received = [item for batch in estimates for item in as_batch(batch)]
-        expected = sum(plan.passes for plan in plans)
+        expected = sum(plan.whole.passes for plan in plans)
         if len(received) != expected:
             raise DepthBoostError(
                 f"Expected {expected} estimates, one for each crop; received {len(received)}. "
@@ -107,11 +107,11 @@ class DepthBoostMergeCrops(io.ComfyNode):
             host.check_cancelled()
             return raw_map(item, kind[0], polarity[0]).to(host.device())
 
-        host.make_room(plans[0].image)
+        pictures = Pictures(image[0])
+        host.make_room(pictures.size)
         maps = map(prepared, received)
 
-        def source(_: Tensor, plan: Plan) -> Estimates:
+        def estimator(_: Tensor, plan: Plan) -> Estimates:
             return Estimates(plan, islice(maps, plan.passes), kind[0])
 
-        merged = run_plans(Pictures(image[0]), plans, source, sockets.merger_named(merger[0]), snap_edges=snap_edges)
-        return sockets.with_image(merged)
+        return sockets.with_image(run_plans(pictures, plans, estimator, sockets.merger_named(merger[0]), settings))

@@ -1,29 +1,21 @@
 """The nodes that run the network: the two long stages, and all the stages in one."""
 
-from collections.abc import Sequence
 from functools import partial
 
 from torch import Tensor
 
-from ..boost_core.base_views import plan_base
 from ..boost_core.depth_map import DepthMap
-from ..boost_core.estimate import estimate
-from ..boost_core.picture import Pictures
-from ..boost_core.pipeline import Source, one_each, plan_images, run_plans, with_strengths
-from ..boost_core.plan import Plan, describe
-from ..boost_core.previews import ViewRecorder, preview_size, show_depth
-from ..boost_core.resolution import Resolution
+from ..boost_core.estimate import Estimates
+from ..boost_core.merging import Draft
+from ..boost_core.ops import Pictures
+from ..boost_core.outputs import preview_size, show_depth, show_views
+from ..boost_core.pipeline import Callbacks, boost_pictures, double_estimate, merge_patches
+from ..boost_core.planning import Plan, Resolution, plan_base
 from ..boost_core.settings import HIGH_VIEWS, Settings, settings_of
 from . import host, sockets
 from .host import HostedBackend, io
 from .planning import RESOLUTION_TIP
 from .sockets import CATEGORY, DEPTH, PLAN, RESOLUTION, STAGES
-
-
-def _source(backend: HostedBackend, pictures: Pictures, plans: Sequence[Plan]) -> Source:
-    passes = sum(plan.passes for plan in one_each(plans, len(pictures), "plans"))
-    progress = host.progress(passes, backend.network.spec.kind)
-    return partial(estimate, backend=backend.ready(pictures.size), progress=progress)
 
 
 class DoubleEstimate(io.ComfyNode):
@@ -67,9 +59,15 @@ class DoubleEstimate(io.ComfyNode):
         pictures = Pictures(image)
         plans = [plan_base(each, Settings(high_view=high_view).high_view) for each in resolution]
         size = preview_size(pictures.size, len(pictures))
-        views = ViewRecorder(_source(backend, pictures, plans), size)
-        maps = run_plans(pictures, plans, views, sockets.merger_named(merger), base, resumable=True)
-        previews = (views.low, views.high, (show_depth(depth, size) for depth in maps))
+        views = []
+
+        def keep_views(estimates: Estimates, _: Draft) -> None:
+            views.append(show_views(estimates, size))
+
+        ready = backend.ready(pictures.size)
+        callbacks = Callbacks(progress=host.progress(ready.spec.kind), base=keep_views)
+        maps = double_estimate(pictures, plans, ready, sockets.merger_named(merger), base, callbacks)
+        previews = (*zip(*views, strict=True), (show_depth(depth, size) for depth in maps))
         return io.NodeOutput(maps, *(sockets.batch(each, len(maps)) for each in previews))
 
 
@@ -104,8 +102,10 @@ class MergePatches(io.ComfyNode):
         snap_edges: bool,
     ) -> io.NodeOutput:
         pictures = Pictures(image)
-        source = _source(backend, pictures, plan)
-        return sockets.with_image(run_plans(pictures, plan, source, sockets.merger_named(merger), base, snap_edges))
+        ready, settings = backend.ready(pictures.size), Settings(snap_edges=snap_edges)
+        callbacks = Callbacks(progress=host.progress(ready.spec.kind))
+        maps = merge_patches(pictures, plan, ready, sockets.merger_named(merger), base, settings, callbacks)
+        return sockets.with_image(maps)
 
 
 class DepthBoost(io.ComfyNode):
@@ -143,9 +143,8 @@ class DepthBoost(io.ComfyNode):
         base: list[DepthMap] | None = None,
         mask: Tensor | None = None,
     ) -> io.NodeOutput:
-        pictures, settings, masks = Pictures(image), settings_of(preset), sockets.masks(mask)
-        plans = plan_images(pictures, backend.network.spec, settings, clip, masks)
-        host.show_text(cls, describe(plans))
-        source = _source(backend, pictures, plans)
-        maps = run_plans(pictures, plans, source, sockets.merger_named(merger), base, settings.snap_edges)
-        return sockets.with_image(with_strengths(maps, 1, masks))
+        pictures, settings, merge = Pictures(image), settings_of(preset), sockets.merger_named(merger)
+        ready, masks = backend.ready(pictures.size), sockets.masks(mask, pictures.size)
+        callbacks = Callbacks(partial(host.show_cost, cls), host.progress(ready.spec.kind))
+        maps = boost_pictures(pictures, ready, merge, settings, clip=clip, own=base, masks=masks, callbacks=callbacks)
+        return sockets.with_image(maps)

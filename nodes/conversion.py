@@ -5,9 +5,9 @@ from typing import Any
 from torch import Tensor
 
 from ..boost_core.depth_map import DepthMap, depth_from_image
-from ..boost_core.geometry import Size
-from ..boost_core.pipeline import with_strengths
-from ..boost_core.render import FITS, MAX_REACH_PERCENT, to_grey, to_mask
+from ..boost_core.merging import with_strength
+from ..boost_core.ops import Size
+from ..boost_core.outputs import FITS, MAX_RADIUS_PERCENT, to_grey, to_mask
 from ..boost_core.spec import POLARITIES, Kind
 from . import sockets
 from .host import io
@@ -68,7 +68,7 @@ class DepthBoostToImage(io.ComfyNode):
                     "soften",
                     0,
                     0,
-                    MAX_REACH_PERCENT,
+                    MAX_RADIUS_PERCENT,
                     0.05,
                     "Blur, as a percentage of the short side, to leave a ControlNet more freedom.",
                     True,
@@ -77,7 +77,7 @@ class DepthBoostToImage(io.ComfyNode):
                     "dilate_near",
                     0,
                     0,
-                    MAX_REACH_PERCENT,
+                    MAX_RADIUS_PERCENT,
                     0.05,
                     "Grow near objects by this percentage of the short side, for parallax and stereo.",
                     True,
@@ -147,7 +147,7 @@ class DepthBoostStrength(io.ComfyNode):
 
     @classmethod
     def execute(cls, depth: list[DepthMap], strength: float, mask: Tensor | None = None) -> io.NodeOutput:
-        return sockets.with_image(with_strengths(depth, strength, sockets.masks(mask)))
+        return sockets.with_image(with_strength(depth, strength, sockets.masks(mask, depth[0].size)))
 
 
 class DepthBoostFromImage(io.ComfyNode):

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -21,9 +21,9 @@ from torch import Tensor
 
 from ..boost_core.backend import Backend
 from ..boost_core.errors import DepthBoostError
-from ..boost_core.estimate import Progress
-from ..boost_core.geometry import Size
-from ..boost_core.previews import show_raw
+from ..boost_core.ops import Size
+from ..boost_core.outputs import show_raw
+from ..boost_core.planning import ImagePlan, cost_in_words
 from ..boost_core.spec import Kind
 from ..files.atomic import cannot_write
 from ..models.network import Network
@@ -92,20 +92,24 @@ def check_cancelled() -> None:
     memory.throw_exception_if_processing_interrupted()
 
 
-def progress(total: int, kind: Kind) -> Progress:
-    bar = ProgressBar(total)
+def progress(kind: Kind) -> Callable[[int, int, Tensor], None]:
+    bar = ProgressBar(0)
 
-    def advance(passes: int, raw: Tensor) -> None:
+    def advance(done: int, total: int, raw: Tensor) -> None:
         check_cancelled()
         picture = show_raw(raw, kind, Size.of(raw.shape).within(LIVE_PREVIEW_SIDE))
         preview = ("JPEG", Image.fromarray((picture * 255).byte().numpy()), LIVE_PREVIEW_SIDE)
-        bar.update_absolute(bar.current + passes, preview=preview)
+        bar.update_absolute(done, total, preview)
 
     return advance
 
 
 def show_text(node: Any, text: str) -> None:
     PromptServer.instance.send_progress_text(text, node.hidden.unique_id)
+
+
+def show_cost(node: Any, plans: Sequence[ImagePlan]) -> None:
+    show_text(node, cost_in_words([plan.whole for plan in plans]))
 
 
 def workflow_text(node: Any) -> dict[str, str]:

@@ -7,12 +7,9 @@ from torch import Tensor
 
 from ..boost_core.depth_map import DepthMap
 from ..boost_core.errors import DepthBoostError, check_choice
-from ..boost_core.filters import resize
-from ..boost_core.lens.aperture import MAX_BLADES, Aperture
-from ..boost_core.lens.camera import MAX_BLUR_PERCENT, depth_of_field
-from ..boost_core.picture import Pictures
-from ..boost_core.pipeline import one_each
-from ..boost_core.previews import preview_size
+from ..boost_core.lens import MAX_BLADES, MAX_BLUR_PERCENT, Aperture, depth_of_field
+from ..boost_core.ops import Pictures, one_each, resize
+from ..boost_core.outputs import preview_size
 from . import host, sockets
 from .host import io, ui
 from .sockets import CATEGORY, choice, number
@@ -124,7 +121,7 @@ class DepthBoostDepthOfField(io.ComfyNode):
             )
         count, aperture = len(image), Aperture(blades, rotation, anamorphic)
         targets: Any = {"point": [(focus_x, focus_y)], "value": [focus], "mask": focus_mask}[focus_by]
-        size = Pictures(image).size
+        image, size = _in_colour(image), Pictures(image).size
         host.make_room(size, BYTES_PER_PIXEL)
         result, in_focus = torch.empty(image.shape), torch.empty(image.shape[:3])
         frames = zip(image, one_each(depth, count, "depth maps"), one_each(targets, count, "masks"), strict=True)
@@ -137,3 +134,8 @@ class DepthBoostDepthOfField(io.ComfyNode):
         return io.NodeOutput(
             result, in_focus, ui={"focus_preview": ui.PreviewImage(preview, cls=cls).as_dict()["images"]}
         )
+
+
+def _in_colour(image: Tensor) -> Tensor:
+    """The host's own nodes fail on an image of one or two channels."""
+    return image if image.shape[3] >= 3 else image[..., [0, 0, 0, 1][: image.shape[3] + 2]]

@@ -2,16 +2,21 @@
 
 from torch import Tensor
 
-from ..boost_core.base_views import plan_base
-from ..boost_core.context import Context
 from ..boost_core.depth_map import DepthMap
 from ..boost_core.errors import MAX_PASSES
-from ..boost_core.patches import plan_patches
-from ..boost_core.picture import Pictures
-from ..boost_core.pipeline import find_contexts, masks_for, one_each
-from ..boost_core.plan import Plan, describe
-from ..boost_core.previews import preview_size, show_context, show_plan, show_starved
-from ..boost_core.resolution import Resolution, search_resolution
+from ..boost_core.ops import Pictures, one_each
+from ..boost_core.outputs import preview_size, show_context, show_plan, show_starved
+from ..boost_core.pipeline import draft_of, find_contexts
+from ..boost_core.planning import (
+    Context,
+    Plan,
+    Resolution,
+    cost_in_words,
+    masks_for,
+    plan_base,
+    plan_patches,
+    search_resolution,
+)
 from ..boost_core.settings import SELECTIONS, Settings
 from . import host
 from .host import HostedBackend, io
@@ -63,7 +68,7 @@ class ContextEdges(io.ComfyNode):
     @classmethod
     def execute(cls, image: Tensor, threshold: float, clip: bool) -> io.NodeOutput:
         pictures = Pictures(image)
-        contexts = find_contexts(pictures, Settings(threshold=threshold).threshold, clip)
+        contexts = find_contexts(pictures, Settings(threshold=threshold), clip)
         size = preview_size(pictures.size, len(pictures))
         return io.NodeOutput(contexts, batch((show_context(context, size) for context in contexts), len(contexts)))
 
@@ -100,7 +105,7 @@ class ResolutionSearch(io.ComfyNode):
         percent = Settings(starved_percent=starved_percent).starved_percent
         found = [search_resolution(each, backend.network.spec, percent) for each in context]
         size = preview_size(context[0].image, len(context))
-        previews = (show_starved(*pair, size) for pair in zip(context, found, strict=True))
+        previews = (show_starved(each, size) for each in found)
         return io.NodeOutput(found, found[0].r0, found[0].rx, batch(previews, len(found)))
 
 
@@ -159,9 +164,9 @@ class SelectPatches(io.ComfyNode):
         count, settings = len(context), Settings(selection=selection, budget=budget)
         resolutions = one_each(resolution, count, "resolutions")
         done = [_done(*pair) for pair in zip(resolutions, one_each(base or [None], count, "bases"), strict=True)]
-        parts = zip(context, resolutions, done, masks_for(context, masks(mask)), strict=True)
+        parts = zip(context, resolutions, done, masks_for(context, masks(mask, context[0].image)), strict=True)
         plans = [plan_patches(each, found, earlier, settings, limit) for each, found, earlier, limit in parts]
-        cost = f"{describe(plans)}; {sum(plan.cost for plan in plans + done):.1f} with the base"
+        cost = f"{cost_in_words(plans)}; {sum(plan.cost for plan in plans + done):.1f} with the base"
         host.show_text(cls, cost)
         size = preview_size(context[0].image, count)
         previews = (show_plan(plan, show_context(each, size)) for plan, each in zip(plans, context, strict=True))
@@ -171,4 +176,5 @@ class SelectPatches(io.ComfyNode):
 def _done(resolution: Resolution, base: DepthMap | None) -> Plan:
     if base is None:
         return plan_base(resolution)
-    return base.draft.plan if base.draft else plan_base(resolution, "none")
+    draft = draft_of(base)
+    return draft.plan if draft else plan_base(resolution, "none")

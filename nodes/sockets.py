@@ -9,9 +9,9 @@ from torch import Tensor
 
 from ..boost_core.depth_map import FAR_TO_NEAR, DepthMap
 from ..boost_core.errors import check_choice
-from ..boost_core.merge import Merger
-from ..boost_core.picture import as_masks
-from ..boost_core.render import to_grey
+from ..boost_core.merging import Merger
+from ..boost_core.ops import Size, as_masks
+from ..boost_core.outputs import to_grey
 from ..boost_core.settings import DEFAULT_PRESET, PRESETS
 from ..boost_core.spec import KINDS, POLARITIES
 from ..models.catalogue import DEFAULT_MERGER, MERGERS, PAPER_MERGER_LICENCE
@@ -135,6 +135,6 @@ def as_image(grey: Tensor) -> Tensor:
     return torch.stack([grey] * 3, 3)
 
 
-def masks(mask: Tensor | None) -> list[Tensor]:
+def masks(mask: Tensor | None, image: Size) -> list[Tensor]:
     """An empty mask counts as none, since Load Image gives one for every opaque file."""
-    return [] if mask is None or not mask.any() else as_masks(mask)
+    return [] if mask is None or not mask.any() else as_masks(mask, image)

@@ -6,8 +6,8 @@ import torch
 
 from ..boost_core.depth_map import DepthMap
 from ..boost_core.errors import DepthBoostError, check_range
-from ..boost_core.picture import Pictures, view
-from ..boost_core.previews import preview_size, show_depth
+from ..boost_core.ops import Pictures, view
+from ..boost_core.outputs import preview_size, show_depth
 from ..boost_core.spec import Kind
 from ..files.atomic import write_atomically
 from ..files.depth_files import encode_depth, load_depth

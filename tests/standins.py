@@ -6,7 +6,7 @@ import torch
 import transformers
 
 from depth_boost import Backend, BackendSpec
-from depth_boost.boost_core.filters import blur, stretch
+from depth_boost.boost_core.ops import blur, stretch
 
 SPEC = BackendSpec(96, 8)
 

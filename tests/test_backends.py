@@ -12,8 +12,7 @@ from safetensors.torch import load_file, save_file
 from standins import save_tiny_model
 
 from depth_boost import DepthBoostError, boost, load_backend
-from depth_boost.boost_core.geometry import Size
-from depth_boost.boost_core.picture import Pictures, view
+from depth_boost.boost_core.ops import Pictures, Size, view
 from depth_boost.files.example import EXAMPLE_PHOTO
 from depth_boost.files.images import read_image
 

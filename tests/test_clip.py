@@ -5,7 +5,7 @@ import torch
 from standins import SPEC, backend, look, scene
 
 from depth_boost import boost_maps, plan, to_grey
-from depth_boost.boost_core.filters import blur
+from depth_boost.boost_core.ops import blur
 
 FRAMES = 8
 PAN = 3

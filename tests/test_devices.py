@@ -9,8 +9,8 @@ from torch.utils._pytree import tree_leaves
 
 from depth_boost import Backend, boost, defocus, load_backend, load_merger, plan
 from depth_boost.boost_core.estimate import estimate
-from depth_boost.boost_core.merge import merge
-from depth_boost.boost_core.picture import Pictures
+from depth_boost.boost_core.merging import merge
+from depth_boost.boost_core.ops import Pictures
 
 
 class Dtypes(TorchDispatchMode):
@@ -43,7 +43,7 @@ def test_estimating_and_merging_stay_on_the_device_and_never_wait_for_it(image, 
 
 def test_merging_in_batches_as_a_gpu_does_gives_the_same_result(image, monkeypatch):
     expected = boost(image, backend())
-    monkeypatch.setattr("depth_boost.boost_core.merge.CPU_BATCH", 8)
+    monkeypatch.setattr("depth_boost.boost_core.merging.levels.CPU_BATCH", 8)
     assert np.allclose(boost(image, backend()), expected, atol=1e-3)
 
 

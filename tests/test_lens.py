@@ -114,7 +114,7 @@ def test_a_plain_colour_stays_plain_at_any_size_and_depth(seed):
 def test_working_in_strips_changes_nothing(monkeypatch):
     image, depth = scene(0)
     whole = lens(image / 255, depth, 0.5, 80)
-    monkeypatch.setattr("depth_boost.boost_core.strips.STRIP_VALUES", 20_000)
+    monkeypatch.setattr("depth_boost.boost_core.ops.strips.STRIP_VALUES", 20_000)
     assert np.allclose(lens(image / 255, depth, 0.5, 80), whole, atol=1e-5)
 
 

@@ -4,13 +4,10 @@ from scipy import ndimage
 from standins import error, scene
 
 from depth_boost import load_merger
-from depth_boost.boost_core.calm import calm
-from depth_boost.boost_core.filters import blur, dilate, resize, resize_depth
-from depth_boost.boost_core.geometry import Size
-from depth_boost.boost_core.harden import harden
-from depth_boost.boost_core.merge import Crops
-from depth_boost.boost_core.picture import Pictures, view
-from depth_boost.boost_core.snap import snap
+from depth_boost.boost_core.merging import PatchBatch
+from depth_boost.boost_core.merging.calming import calm
+from depth_boost.boost_core.ops import Pictures, Size, blur, dilate, resize, resize_depth, view
+from depth_boost.boost_core.outlines import harden, snap
 
 
 @pytest.fixture(params=["closed-form", "network"])
@@ -21,7 +18,7 @@ def merger(request):
 def crops_of(seed):
     image, depth = scene(seed, 191, 230)
     truth = torch.from_numpy(depth)[None, None]
-    return Crops(blur(truth, 4), blur(truth, 1), view(Pictures(image)[0], Size(191, 230)), 0.2, 600), truth
+    return PatchBatch(blur(truth, 4), blur(truth, 1), view(Pictures(image)[0], Size(191, 230)), 0.2, 600), truth
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -81,7 +78,7 @@ def test_calming_removes_a_blotch_from_the_sky_and_keeps_a_new_object():
 def test_working_in_strips_changes_nothing(monkeypatch):
     soft = blur(torch.from_numpy(scene(0)[1])[None, None], 1)
     whole = harden(soft)
-    monkeypatch.setattr("depth_boost.boost_core.strips.STRIP_VALUES", 1000)
+    monkeypatch.setattr("depth_boost.boost_core.ops.strips.STRIP_VALUES", 1000)
     assert torch.equal(harden(soft), whole) and not torch.equal(whole, soft)
 
 

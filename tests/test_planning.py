@@ -4,12 +4,10 @@ import torch
 from standins import SPEC, scene
 
 from depth_boost import BackendSpec, DepthBoostError, Settings, plan
-from depth_boost.boost_core.context import find_context
-from depth_boost.boost_core.geometry import Size
-from depth_boost.boost_core.picture import Pictures
-from depth_boost.boost_core.resolution import search_resolution
+from depth_boost.boost_core.ops import Pictures, Size
+from depth_boost.boost_core.planning import find_context, search_resolution
+from depth_boost.boost_core.planning.tiling import cover
 from depth_boost.boost_core.settings import PRESETS
-from depth_boost.boost_core.tiling import cover
 from depth_boost.models.catalogue import MODELS
 
 

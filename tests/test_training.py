@@ -8,7 +8,7 @@ from safetensors.torch import load_file
 from standins import SPEC, backend, scene
 
 from depth_boost import boost, load_merger
-from depth_boost.boost_core.picture import Pictures
+from depth_boost.boost_core.ops import Pictures
 from depth_boost.cli.main import main
 from depth_boost.models.merge_network import MergeNetwork
 from depth_boost.models.mergers import BUNDLED

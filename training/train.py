@@ -11,7 +11,7 @@ from safetensors.torch import save
 from torch import Tensor
 from tqdm import tqdm
 
-from ..boost_core.filters import blur
+from ..boost_core.ops import blur
 from ..files.atomic import write_atomically
 from ..models.merge_network import MergeNetwork
 from ..models.network import choose_dtype
@@ -19,8 +19,6 @@ from .examples import MAPS
 
 BATCH = 12
 CROP = 112
-# Of each batch, this many examples come from photos, if there are any. They keep the network honest about colour.
-REAL_PER_BATCH = 2
 LEARNING_RATE = 2e-3
 WARM_UP_STEPS = 100
 SAVE_EVERY = 200
@@ -29,9 +27,7 @@ DISTANCES = (1, 3, 8, 16)
 ORDER_WEIGHT = 0.1
 
 
-def train(
-    scenes: Sequence[Tensor], real: Sequence[Tensor], state_file: Path, steps: int, seed: int, device: torch.device
-) -> bytes:
+def train(scenes: Sequence[Tensor], state_file: Path, steps: int, seed: int, device: torch.device) -> bytes:
     """Returns the weights as a safetensors file's content."""
     torch.manual_seed(seed)
     network = MergeNetwork().to(device)
@@ -47,7 +43,7 @@ def train(
     for step in bar:
         for group in optimiser.param_groups:
             group["lr"] = LEARNING_RATE * min((step + 1) / WARM_UP_STEPS, (1 + math.cos(math.pi * step / steps)) / 2)
-        batch = _batch(np.random.default_rng([seed, step]), scenes, real).to(device)
+        batch = _batch(np.random.default_rng([seed, step]), scenes).to(device)
         base, detail, merged, target = batch[:, :MAPS].split(1, 1)
         with torch.autocast(device.type, torch.bfloat16, enabled=half):
             result = network.correct(base, detail, merged, batch[:, MAPS:])
@@ -83,11 +79,10 @@ def loss(result: Tensor, target: Tensor) -> Tensor:
     return total
 
 
-def _batch(random: np.random.Generator, scenes: Sequence[Tensor], real: Sequence[Tensor]) -> Tensor:
+def _batch(random: np.random.Generator, scenes: Sequence[Tensor]) -> Tensor:
     crops = []
-    for index in range(BATCH):
-        source = real if real and index < REAL_PER_BATCH else scenes
-        item = source[int(random.integers(len(source)))]
+    for _ in range(BATCH):
+        item = scenes[int(random.integers(len(scenes)))]
         top, left = (random.integers(side - CROP + 1) for side in item.shape[1:])
         crop = item[[*range(MAPS), *(MAPS + random.permutation(3))], top : top + CROP, left : left + CROP]
         crops.append(

@@ -32,10 +32,10 @@ class Aperture:
 
     def kernel(self, radius: float) -> Tensor:
         """An odd square that sums to 1. A lens turns the shape over in front of the focus, where radius is positive."""
-        reach = max(0, math.ceil(abs(radius) - 0.5))
-        if not reach:
+        margin = max(0, math.ceil(abs(radius) - 0.5))
+        if not margin:
             return torch.ones(1, 1)
-        axis = ((torch.arange((2 * reach + 1) * SAMPLES) + 0.5) / SAMPLES - reach - 0.5) / radius
+        axis = ((torch.arange((2 * margin + 1) * SAMPLES) + 0.5) / SAMPLES - margin - 0.5) / radius
         across, up = axis * max(self.anamorphic, 1), -axis[:, None] / min(self.anamorphic, 1)
         distance = torch.hypot(across, up)
         if self.blades:

@@ -1,19 +1,32 @@
-"""The door to depth of field: units, colour and focus."""
+"""Depth of field's public functions: units, colour and focus."""
 
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from ..depth_map import DepthMap
+from ..depth_map import DepthMap, as_depth_map
 from ..errors import DepthBoostError, check_range
-from ..filters import TINY, resize, resize_depth, smoothstep
-from ..geometry import Size
-from ..harden import harden
-from ..picture import Array, as_batch, as_masks, as_tensor, as_unit_floats, check_finite, white_level
-from ..strips import in_strips
+from ..ops import (
+    TINY,
+    Array,
+    Size,
+    as_batch,
+    as_masks,
+    as_tensor,
+    as_unit_floats,
+    check_finite,
+    check_levels,
+    in_strips,
+    like,
+    resize,
+    resize_depth,
+    smoothstep,
+    white_level,
+)
+from ..outlines import harden
 from .aperture import Aperture
-from .layers import SHARP_RADIUS, render
+from .layers import SHARP_RADIUS, blur_layers
 
 MAX_BLUR_PERCENT = 10
 # Highlight gain acts on linear values that rise through this range, where a camera starts to clip.
@@ -55,6 +68,7 @@ def defocus(
         check_range(name, value, 0, 1e12)
     source = _one_image(image)
     pixels, depth = as_unit_floats(source), as_tensor(inverse_depth).to(source.device, torch.float32)
+    depth = depth[..., 0] if depth.shape[2:] == (1,) else depth
     if depth.shape != pixels.shape[:2]:
         raise DepthBoostError(
             f"Expected depth shaped {tuple(pixels.shape[:2])}, as the image is; received {tuple(depth.shape)}."
@@ -67,7 +81,7 @@ def defocus(
     if white_level(source) > 1:
         result = result.clamp_(0, 1).mul_(white_level(source)).round_().to(source.dtype)
     result = result.reshape(image.shape).contiguous()
-    return result if isinstance(image, Tensor) else result.numpy()
+    return like(image, result)
 
 
 def depth_of_field(
@@ -89,10 +103,11 @@ def depth_of_field(
     """
     check_range("blur", blur, 0, MAX_BLUR_PERCENT)
     check_range("sharp_zone", sharp_zone, 0, 1)
-    size = Size(*_one_image(image).shape[:2])
-    depth = depth if isinstance(depth, DepthMap) else DepthMap.of(as_tensor(depth).float())
+    source = _one_image(image)
+    size = Size(*source.shape[:2])
+    depth = as_depth_map(depth, size)
     depth.check_image(size)
-    values = resize_depth(depth.normalised().clamp_(0, 1)[None, None], size)[0, 0]
+    values = resize_depth(depth.normalised().clamp_(0, 1)[None, None].to(source.device), size)[0, 0]
     plane, scale = _focus_value(values, focus), blur / 100 * max(size)
     result = defocus(
         image,
@@ -106,7 +121,7 @@ def depth_of_field(
     )
     # A blur of a thousandth of the picture is about what the eye notices.
     in_focus = 1 - smoothstep(blur_radius(values, plane, scale, sharp_zone).abs_(), 0, max(size) / 1000 + SHARP_RADIUS)
-    return Defocused(result, in_focus if isinstance(image, Tensor) else in_focus.numpy())
+    return Defocused(result, like(image, in_focus))
 
 
 def blur_radius(depth: Tensor, focus: float, scale: float, sharp_zone: float) -> Tensor:
@@ -117,6 +132,7 @@ def _one_image(image: Array) -> Tensor:
     batch = as_batch(image)
     if len(batch) != 1:
         raise DepthBoostError(f"Expected one image shaped (H, W, 3); received a batch of {len(batch)}.")
+    check_levels(batch, "image")
     return batch[0]
 
 
@@ -126,12 +142,12 @@ def _focus_value(values: Tensor, focus: float | tuple[float, float] | Array) -> 
         for name, share in zip("xy", focus, strict=True):
             check_range(f"the focus point's {name}", share, 0, 1)
         x, y = (round(share * (side - 1)) for share, side in zip(focus, size[::-1], strict=True))
-        reach = round(POINT_SHARE * min(size))
-        return values[max(0, y - reach) : y + reach + 1, max(0, x - reach) : x + reach + 1].median().item()
+        radius = round(POINT_SHARE * min(size))
+        return values[max(0, y - radius) : y + radius + 1, max(0, x - radius) : x + radius + 1].median().item()
     if isinstance(focus, int | float) or not focus.ndim:
         check_range("focus", float(focus), 0, 1)
         return float(focus)
-    mask = resize(as_masks(focus)[0], size)[0, 0]
+    mask = resize(as_masks(focus, size)[0].to(values.device), size)[0, 0]
     if not mask.any():
         raise DepthBoostError("The focus mask is empty. Paint over the subject, or focus by a point or a value.")
     return values[mask >= mask.max() / 2].median().item()
@@ -156,16 +172,17 @@ def _expose(pixels: Tensor, radius: Tensor, is_linear: bool, aperture: Aperture,
             blurred[..., :channels] = _encode(blurred[..., :channels])
         return torch.where(untouched[..., None], pixels, blurred)
 
-    return in_strips(develop, render(light, radius, aperture), light, pixels, radius, axis=0)
+    return in_strips(develop, blur_layers(light, radius, aperture), light, pixels, radius, axis=0)
 
 
 def _decode(srgb: Tensor) -> Tensor:
-    return torch.where(
-        srgb <= 0.04045, srgb / 12.92, (srgb + 0.055).div_(1.055).clamp_(min=TINY).log_().mul_(2.4).exp_()
-    )
+    return torch.where(srgb <= 0.04045, srgb / 12.92, _power((srgb + 0.055).div_(1.055), 2.4))
 
 
 def _encode(light: Tensor) -> Tensor:
-    return torch.where(
-        light <= 0.0031308, light * 12.92, light.clamp(min=TINY).log_().div_(2.4).exp_().mul_(1.055).sub_(0.055)
-    )
+    return torch.where(light <= 0.0031308, light * 12.92, _power(light, 1 / 2.4).mul_(1.055).sub_(0.055))
+
+
+def _power(values: Tensor, exponent: float) -> Tensor:
+    """Several times faster on a CPU than `pow`."""
+    return values.clamp(min=TINY).log_().mul_(exponent).exp_()

@@ -4,8 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..filters import TINY, blur, resize
-from ..geometry import Size
+from ..ops import TINY, Size, blur, resize
 
 # The guess is smooth, so it is made on cells of two pixels, or of this share of the short side if that is more.
 CELL_SHARE = 1 / 540

@@ -6,9 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..filters import TINY, resize
-from ..geometry import Size
-from ..strips import enlarged_strips
+from ..ops import TINY, Size, enlarged_strips, resize
 from .aperture import Aperture
 from .hidden import guess_hidden
 from .rims import restore, separate
@@ -23,7 +21,7 @@ SLICE_RATIO = 0.1
 SECOND_GUESS = 6
 
 
-def render(colour: Tensor, radius: Tensor, aperture: Aperture) -> Tensor:
+def blur_layers(colour: Tensor, radius: Tensor, aperture: Aperture) -> Tensor:
     """Linear, premultiplied (H, W, C) colour, and the signed blur radius (H, W): positive in front of the focus."""
     size = Size.of(radius.shape)
     radius = F.hardshrink(radius, SHARP_RADIUS)

@@ -8,8 +8,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from ..filters import dilate
-from ..strips import in_strips
+from ..ops import dilate, in_strips
 
 # A silhouette is a jump of this many pixels of blur radius between neighbours.
 JUMP = 2

@@ -5,11 +5,10 @@ from functools import cached_property
 
 import torch
 import torch.nn.functional as F
+from einops import rearrange
 from torch import Tensor
 
-from ..filters import TINY
-from ..geometry import Size
-from ..strips import strip_rows
+from ..ops import TINY, Size, strip_rows
 
 TILE = 64
 # A slice is blurred on the coarsest grid on which its radius is at most this many cells. Past full HD the
@@ -65,20 +64,19 @@ class Surfaces:
         rows = strip_rows(self.padded[0], 2)
         for top in range(0, height, rows):
             count = min(rows, height - top)
-            # Each of a cell's four corners, in each part.
+            window = (
+                slice(MAX_RADIUS + 2 * top, MAX_RADIUS + 2 * (top + count)),
+                slice(MAX_RADIUS, MAX_RADIUS + 2 * width),
+            )
             values, radii = (
-                source.narrow(1, MAX_RADIUS + 2 * top, 2 * count)
-                .narrow(2, MAX_RADIUS, 2 * width)
-                .unflatten(2, (-1, 2))
-                .unflatten(1, (-1, 2))
-                .permute(0, 2, 4, 1, 3, 5)
-                .flatten(0, 2)
+                rearrange(source[:, window[0], window[1]], "part (h y) (w x) c -> (part y x) h w c", y=2, x=2)
                 for source in (self.padded, self._padded_radius)
             )
             coverage = values[..., -1:]
-            near = radii * coverage.sum(0) > (radii * coverage).sum(0)
+            covered_radii = radii * coverage
+            near = radii * coverage.sum(0) > covered_radii.sum(0)
             parts, sums = (
-                torch.stack([(each * side).sum(0) for side in (~near, near)]) for each in (values, radii * coverage)
+                torch.stack([(each * ~near).sum(0), (each * near).sum(0)]) for each in (values, covered_radii)
             )
             means = sums / (parts[..., -1:] + TINY)
             coarse.values[:, top : top + count] = parts
@@ -124,13 +122,16 @@ class Surfaces:
         tiles = self._occupied[number].nonzero()
         if not len(tiles):
             return
-        reach = len(kernel) // 2
-        side, start = TILE + 2 * reach, MAX_RADIUS - reach
+        margin = len(kernel) // 2
+        side, start = TILE + 2 * margin, MAX_RADIUS - margin
         values, radius = (
-            source[:, start:, start:].unfold(1, side, TILE).unfold(2, side, TILE).permute(1, 2, 0, 4, 5, 3)
+            rearrange(
+                source[:, start:, start:].unfold(1, side, TILE).unfold(2, side, TILE),
+                "part row column c y x -> row column part y x c",
+            )
             for source in (self.padded, self._padded_radius)
         )
-        target = layer.unfold(0, TILE, TILE).unfold(1, TILE, TILE).permute(0, 1, 3, 4, 2)
+        target = rearrange(layer, "(row y) (column x) c -> row column y x c", y=TILE, x=TILE)
         for chunk in tiles.to(layer.device).split(CPU_TILES if layer.is_cpu else GPU_TILES):
             index = chunk.unbind(1)
             part, part_radius = values[index], radius[index]
@@ -146,8 +147,9 @@ def _convolve(tiles: Tensor, kernel: Tensor) -> Tensor:
     """(n, h, w, c), less the kernel's margin. Tiles become channels, which the CPU's kernels vectorise over."""
     if len(kernel) == 1:
         return tiles
-    count, side, _, channels = tiles.shape
-    wide = tiles.permute(1, 2, 0, 3).reshape(1, side, side, -1).permute(0, 3, 1, 2)
+    count, channels = len(tiles), tiles.shape[3]
+    # In two steps, so that channels stay last in memory.
+    wide = rearrange(rearrange(tiles, "tile y x c -> 1 y x (tile c)"), "1 y x wide -> 1 wide y x")
     weight = kernel.to(tiles.device).expand(count * channels, 1, -1, -1).contiguous()
     blurred = F.conv2d(wide, weight, groups=count * channels)
-    return blurred.permute(0, 2, 3, 1).reshape(TILE, TILE, count, channels).permute(2, 0, 1, 3)
+    return rearrange(blurred, "1 (tile c) y x -> tile y x c", tile=count)

@@ -6,10 +6,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from .filters import resize, stretch
-from .geometry import Size
-from .picture import luma, view
-from .settings import EDGE_THRESHOLD
+from ..ops import Size, luma, resize, stretch, view
+from ..settings import EDGE_THRESHOLD
 
 # Edges are found at no more than this long side, so that a photo's plan does not depend on its megapixels.
 WORKING_SIDE = 1536
@@ -24,6 +22,7 @@ class Context:
     """edges: where the gradient is strong, as bool on a square grid. density: edge mass, in the image's aspect.
 
     Both are (1, 1, h, w) on the CPU, so that every device makes the same plan.
+    shot: in a clip, the number of the shot whose frames share this context.
     """
 
     image: Size

@@ -6,14 +6,15 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from .geometry import Size
+from ..ops import Size
 from .plan import Level
 from .resolution import Resolution
 from .tiling import cover, max_zoom, zoom_of
 
 # Zooms are tried in steps of this ratio.
 ZOOM_STEP = 1.03
-# Between successive levels: a smaller step repeats the last level, and a larger one loses its bearings.
+# Between successive levels: a smaller step repeats the last level, and after a larger one a crop has too little
+# in common with its base to be matched to it.
 LEVEL_RATIOS = (1.25, 2.4)
 # A level that is less than this much finer than the last is a second opinion, and is averaged with it.
 FULL_WEIGHT_RATIO = 1.7
@@ -25,8 +26,8 @@ MIN_DENSITY = 0.0005
 
 
 def choose_levels(density: Tensor, resolution: Resolution, base: Level, budget: float) -> tuple[Level, ...]:
-    """Picks the finest zoom by how much blur it removes, summed over the context that the budget lets it reach."""
-    image, spec = resolution.image, resolution.spec
+    """Picks the finest zoom by how much blur it removes, summed over the context that the budget covers."""
+    image, spec = resolution.context.image, resolution.spec
     coarse = zoom_of(max(base.canvas), image, spec)
     limit = min(zoom_of(resolution.rx * resolution.adjustment, image, spec), max_zoom(image, spec))
     closest, furthest = LEVEL_RATIOS

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import torch.nn.functional as F
 from torch import Tensor
 
+from ..settings import STARVED_PERCENT
+from ..spec import BackendSpec
 from .context import Context
-from .geometry import Size
-from .settings import STARVED_PERCENT
-from .spec import BackendSpec
 
 # The paper's R_max.
 MAX_RESOLUTION = 3000
@@ -27,12 +26,11 @@ class Resolution:
     adjustment: the paper's factor on the base's size for images whose edges gather in a small part.
     """
 
-    image: Size
+    context: Context
     spec: BackendSpec
     r0: int
     rx: int
     adjustment: float
-    shot: int | None = None
 
 
 def search_resolution(context: Context, spec: BackendSpec, percent: float = STARVED_PERCENT) -> Resolution:
@@ -49,12 +47,12 @@ def search_resolution(context: Context, spec: BackendSpec, percent: float = STAR
     r20 = largest(STARVED_PERCENT)
     near_edges = 1 - starved(edges, r20, field // 4).mean().item()
     adjustment = min(max(1, MAX_RESOLUTION / (4 * max(near_edges, 1e-6) * r20)), MAX_ADJUSTMENT)
-    return Resolution(context.image, spec, largest(0), largest(percent), adjustment, context.shot)
+    return Resolution(context, spec, largest(0), largest(percent), adjustment)
 
 
 def starved(edges: Tensor, side: int, field: int) -> Tensor:
     """1 in the cells that have no edge inside a window of `field` pixels, when the image is `side` pixels across."""
-    cells, reach = max(1, side // CELL), max(1, field // CELL)
+    cells, window = max(1, side // CELL), max(1, field // CELL)
     pooled = F.adaptive_max_pool2d(edges, cells)
-    before = reach // 2
-    return 1 - F.max_pool2d(F.pad(pooled, (before, reach - 1 - before) * 2), reach, stride=1)
+    before = window // 2
+    return 1 - F.max_pool2d(F.pad(pooled, (before, window - 1 - before) * 2), window, stride=1)

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from .errors import MAX_PASSES, DepthBoostError
-from .geometry import Box, Size
-from .spec import BackendSpec
+from ..errors import MAX_PASSES, DepthBoostError
+from ..ops import Box, Size
+from ..spec import BackendSpec
 
 
 @dataclass(frozen=True)
@@ -22,14 +22,14 @@ class Level:
     """Patches cut from the image resized to `canvas`, and merged at that size.
 
     Where patches overlap they are averaged, or, if `ordered`, later ones cover earlier ones.
-    Shapes larger than `reach`, as a share of a patch's side, come from the base; smaller ones from the patch.
+    Shapes larger than `crossover`, as a share of a patch's side, come from the base; smaller ones from the patch.
     `weight` is the share of the patches' change that is applied.
     """
 
     canvas: Size
     patches: tuple[Patch, ...]
     ordered: bool = False
-    reach: float = 0.2
+    crossover: float = 0.2
     weight: float = 1.0
 
     @classmethod
@@ -56,7 +56,7 @@ class Plan:
     def __post_init__(self) -> None:
         if max(self.passes, round(self.cost)) > MAX_PASSES:
             raise DepthBoostError(
-                f"This plan has {describe([self])}, past the limit of {MAX_PASSES} an image. Lower the budget."
+                f"This plan has {cost_in_words([self])}, past the limit of {MAX_PASSES} an image. Lower the budget."
             )
 
     def __add__(self, later: "Plan") -> "Plan":
@@ -78,6 +78,6 @@ class Plan:
             )
 
 
-def describe(plans: Sequence[Plan]) -> str:
+def cost_in_words(plans: Sequence[Plan]) -> str:
     passes, cost = sum(plan.passes for plan in plans), sum(plan.cost for plan in plans)
     return f"{passes} {'pass' if passes == 1 else 'passes'}, costing {cost:.1f} at native size"

@@ -5,9 +5,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from .filters import blur, dilate, mean, resize, slope, smoothstep, spread
-from .geometry import Size
-from .merge import Crops, Merged
+from ..ops import Size, blur, dilate, mean, resize, slope, smoothstep, spread
+from .merger import Merged, PatchBatch
 
 # Local statistics are smooth, so they are taken on a grid with this many cells along a crop's short side.
 CELLS = 48
@@ -18,9 +17,9 @@ FULL_CORRELATION = 0.3
 # A base edge is lost if nothing this near, as a share of the image's side, is steeper than it over MARGIN.
 EDGE_SEARCH = 0.009
 MARGIN = 1.5
-# How far a lost edge spreads distrust, as a share of the side, and how strongly. A tighter reach bends
+# How far a lost edge spreads distrust, as a share of the side, and how strongly. A tighter spread bends
 # the surfaces around it.
-DISTRUST_REACH = 0.16
+DISTRUST_SIGMA = 0.16
 DISTRUST = 28
 # Edge energy below this, over the side, is too faint for its loss to matter.
 FAINT = 0.02
@@ -39,31 +38,39 @@ class Match(NamedTuple):
     trust: Tensor
 
 
-def merge_closed_form(crops: Crops) -> Merged:
-    matched = match(crops)
-    return Merged(mean(crops.base) + spread(crops.base) * matched.merged, matched.trust)
+def merge_closed_form(patches: PatchBatch) -> Merged:
+    matched = match(patches)
+    return Merged(mean(patches.base) + spread(patches.base) * matched.merged, matched.trust)
 
 
-def match(crops: Crops) -> Match:
-    base, detail = ((values - mean(values)) / spread(values) for values in (crops.base, crops.detail))
+def match(patches: PatchBatch) -> Match:
+    base, detail = ((values - mean(values)) / spread(values) for values in (patches.base, patches.detail))
     size = Size.of(base.shape)
     grid = size.scaled(min(1, CELLS / min(size)))
-    sigma = crops.reach * min(grid)
-    moments = blur(resize(torch.cat([base, detail, base.square(), detail.square()], 1), grid), sigma)
-    means, squares = moments.split(2, 1)
-    variances = (squares - means.square()).clamp(min=0) + VARIANCE_FLOOR
-    # Matching the spread, where regression would shrink exactly the detail that is new.
-    gain = (variances[:, :1] / variances[:, 1:]).sqrt()
-    gain, offset = resize(blur(torch.cat([gain, means[:, :1] - gain * means[:, 1:]], 1), sigma), size).split(1, 1)
-    matched = gain * detail + offset
+    matched = _match_moments(base, detail, grid, patches.crossover * min(grid))
     agreement = smoothstep(mean(base * detail), 0, FULL_CORRELATION)
     slopes = slope(blur(torch.cat([base, matched], 1), 1))
-    trust = agreement * _edges_kept(slopes, grid, crops.image_side)
+    trust = agreement * _edges_kept(slopes, grid, patches.image_side)
+    change = matched - base
+    return Match(base, matched, base + trust * change + _fine_detail(change, slopes, agreement - trust), trust)
+
+
+def _match_moments(base: Tensor, detail: Tensor, grid: Size, sigma: float) -> Tensor:
+    """The detail with the base's local mean and spread. Regression would shrink exactly the detail that is new."""
+    moments = blur(resize(torch.cat([base, detail, base.square(), detail.square()], 1), grid), sigma)
+    means, squares = moments.split(2, 1)
+    base_mean, detail_mean = means.split(1, 1)
+    base_variance, detail_variance = ((squares - means.square()).clamp(min=0) + VARIANCE_FLOOR).split(1, 1)
+    gain = (base_variance / detail_variance).sqrt()
+    line = blur(torch.cat([gain, base_mean - gain * detail_mean], 1), sigma)
+    gain, offset = resize(line, Size.of(base.shape)).split(1, 1)
+    return gain * detail + offset
+
+
+def _fine_detail(change: Tensor, slopes: Tensor, distrust: Tensor) -> Tensor:
     energies = blur(slopes.square(), FINE / 2) + 1e-7
     sharper = smoothstep(energies[:, 1:] / energies.sum(1, keepdim=True), *SHARPER)
-    change = matched - base
-    fine = (agreement - trust) * sharper * (change - blur(change, FINE))
-    return Match(base, matched, base + trust * change + fine, trust)
+    return distrust * sharper * (change - blur(change, FINE))
 
 
 def _edges_kept(slopes: Tensor, grid: Size, image_side: int) -> Tensor:
@@ -71,5 +78,5 @@ def _edges_kept(slopes: Tensor, grid: Size, image_side: int) -> Tensor:
     size, (before, after) = Size.of(slopes.shape), slopes.split(1, 1)
     lost = (before - MARGIN * dilate(after, max(1, round(EDGE_SEARCH * image_side)))).clamp(min=0)
     energies = torch.cat([lost.square(), before.square() + after.square()], 1)
-    lost, present = blur(resize(energies, grid), DISTRUST_REACH * min(grid)).split(1, 1)
+    lost, present = blur(resize(energies, grid), DISTRUST_SIGMA * min(grid)).split(1, 1)
     return resize(torch.exp(-DISTRUST * lost / (present + FAINT / min(size))), size)

@@ -2,23 +2,22 @@
 
 from torch import Tensor
 
+from ..errors import DepthBoostError
+from ..ops import Size, resize
+from ..settings import Settings
 from . import budget_patches, paper_patches
 from .context import Context
-from .errors import DepthBoostError
-from .filters import resize
-from .geometry import Size
 from .plan import Plan
 from .resolution import Resolution
-from .settings import Settings
 
 
 def plan_patches(
     context: Context, resolution: Resolution, base: Plan, settings: Settings, mask: Tensor | None = None
 ) -> Plan:
     """`base` is the double estimate's plan, which the budget also pays for. `mask` is (1, 1, h, w) in 0..1."""
-    if not context.image == resolution.image == base.image:
+    if not context.image == resolution.context.image == base.image:
         raise DepthBoostError(
-            f"The context ({context.image}), the resolution ({resolution.image}) and the base ({base.image}) "
+            f"The context ({context.image}), the resolution ({resolution.context.image}) and the base ({base.image}) "
             "were made for different images. Use one image for every step."
         )
     density = context.density

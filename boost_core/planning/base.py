@@ -12,7 +12,7 @@ MAX_INPUT_SIDE = 1568
 
 def plan_base(resolution: Resolution, high_view: str = "auto") -> Plan:
     """`auto` is crops for a transformer, whose cost grows with the area squared, and else the paper's one pass."""
-    image, spec = resolution.image, resolution.spec
+    image, spec = resolution.context.image, resolution.spec
     if high_view == "auto":
         high_view = "one pass" if spec.convolutional else "crops"
     levels = [whole_view(image, spec)]
@@ -25,4 +25,4 @@ def plan_base(resolution: Resolution, high_view: str = "auto") -> Plan:
         size = image.scaled(min(resolution.rx, MAX_INPUT_SIDE) / max(image), spec.multiple)
         if size.area > levels[0].canvas.area:
             levels.append(Level.whole(size))
-    return Plan(image, spec, tuple(levels), resolution.shot)
+    return Plan(image, spec, tuple(levels), resolution.context.shot)

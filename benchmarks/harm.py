@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
-from .metrics import normalise, resample
+from depth_boost.evaluation.metrics import normalise, resample
 
 # Lengths and slopes below are for a map whose short side has this many pixels, and whose range is 1.
 SIDE = 768

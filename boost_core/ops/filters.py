@@ -80,11 +80,24 @@ def _blur_by_grid(values: Tensor, sigma: float) -> Tensor:
     return resize(_blur_by_taps(coarse, math.sqrt(4 - 1 / 3)), size)
 
 
-def slope(values: Tensor) -> Tensor:
-    """The length of the gradient, by central differences."""
+def masked_blur(values: Tensor, weights: Tensor, sigma: float, floor: float = TINY) -> Tensor:
+    """Normalised convolution: the weighted mean of nearby values. It fades to 0 where weights sum to below `floor`."""
+    sums = blur(torch.cat([weights * values, weights], 1), sigma)
+    return sums[:, :-1] / (sums[:, -1:] + floor)
+
+
+def gradient(values: Tensor) -> tuple[Tensor, Tensor]:
+    """The rise for each pixel downwards and across, by central differences."""
     padded = pad(values, 1)
-    down, across = padded[..., 2:, 1:-1] - padded[..., :-2, 1:-1], padded[..., 1:-1, 2:] - padded[..., 1:-1, :-2]
-    return (down * down + across * across + TINY**2).sqrt() / 2
+    down = padded[..., 2:, 1:-1] - padded[..., :-2, 1:-1]
+    across = padded[..., 1:-1, 2:] - padded[..., 1:-1, :-2]
+    return down / 2, across / 2
+
+
+def slope(values: Tensor) -> Tensor:
+    """The length of the gradient."""
+    down, across = gradient(values)
+    return (down * down + across * across + (TINY / 2) ** 2).sqrt()
 
 
 def smoothstep(values: Tensor, start: float = 0, end: float = 1) -> Tensor:

@@ -1,18 +1,17 @@
-"""Depth as what its consumers expect: a grey image, a mask, a distance."""
+"""Depth as the values that other programs expect: a grey image, or distances."""
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from .depth_map import DepthMap
-from .errors import check_choice, check_pixels, check_range
-from .filters import blur, dilate, resize_depth, smoothstep
-from .geometry import Size
-from .spec import POLARITIES
+from ..depth_map import DepthMap
+from ..errors import check_choice, check_pixels, check_range
+from ..ops import Size, blur, dilate, resize_depth
+from ..spec import POLARITIES
 
 FITS = ("crop", "stretch")
 # Softening and dilation are percentages of the short side, up to this.
-MAX_REACH_PERCENT = 10
+MAX_RADIUS_PERCENT = 10
 
 
 def to_grey(
@@ -29,8 +28,8 @@ def to_grey(
     check_choice("fit", fit, FITS)
     check_choice("polarity", polarity, POLARITIES)
     check_range("gamma", gamma, 0.1, 10)
-    check_range("soften", soften, 0, MAX_REACH_PERCENT)
-    check_range("dilate_near", dilate_near, 0, MAX_REACH_PERCENT)
+    check_range("soften", soften, 0, MAX_RADIUS_PERCENT)
+    check_range("dilate_near", dilate_near, 0, MAX_RADIUS_PERCENT)
     target = Size(*size) if size else depth.size
     check_pixels(*target)
     grey = depth.normalised(outlier_percent).clamp_(0, 1)[None, None]
@@ -49,26 +48,24 @@ def to_grey(
 
 def _dilate_round(values: Tensor, radius: int) -> Tensor:
     """An octagon, from a square and two diagonal lines; a square alone would give round things corners."""
-    diagonal = round(0.29 * radius)
+    # Two diagonals alone reach only every other pixel, so the square always keeps a radius of its own.
+    diagonal = min(round(0.29 * radius), (radius - 1) // 2)
     values = dilate(values, radius - 2 * diagonal)
-    for _ in range(2 if diagonal else 0):
-        values, covered = F.pad(values, (diagonal,) * 4, mode="replicate"), 1
-        while step := min(covered, 2 * diagonal + 1 - covered):
-            values, covered = torch.maximum(values[..., step:, step:], values[..., :-step, :-step]), covered + step
-        values = values.flip(3)
+    for _ in range(2):
+        values = _dilate_diagonally(values, diagonal).flip(3)
     return values
 
 
-def to_mask(depth: DepthMap, far: float, near: float, softness: float = 0.02) -> Tensor:
-    """1 between two depths, in 0..1 of the map's range, fading to 0 over `softness` outside them."""
-    check_range("near", near, 0, 1)
-    check_range("far", far, 0, near)
-    check_range("softness", softness, 0, 1)
-    values = depth.normalised().clamp_(0, 1)
-    outside = torch.maximum(far - values, values - near)
-    return 1 - smoothstep(outside, 0, max(softness, 1e-6))
+def _dilate_diagonally(values: Tensor, radius: int) -> Tensor:
+    values, covered = F.pad(values, (radius,) * 4, mode="replicate"), 1
+    while step := min(covered, 2 * radius + 1 - covered):
+        values = torch.maximum(values[..., step:, step:], values[..., :-step, :-step])
+        covered += step
+    return values
 
 
 def to_distance(depth: DepthMap, near: float, far: float) -> Tensor:
     """Relative depth has no scale, so the user says how far its nearest and farthest points are."""
-    return depth.normalised(0).clamp_(0, 1).mul_(1 / near - 1 / far).add_(1 / far).reciprocal_()
+    nearness = depth.normalised(0).clamp_(0, 1)
+    inverse_distance = nearness.mul_(1 / near - 1 / far).add_(1 / far)
+    return inverse_distance.reciprocal_()

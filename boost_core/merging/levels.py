@@ -1,21 +1,20 @@
-"""Step three: merge estimates into a base, level by level. It never calls a depth network."""
+"""Folding each level's patches into the map so far."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, groupby, islice
-from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from .depth_map import Draft, near_is_large
-from .errors import DepthBoostError
-from .estimate import Estimates, oriented
-from .filters import TINY, blur, resize_depth, span_of
-from .geometry import Size
-from .picture import view
-from .plan import Level, Patch
-from .tiling import feather
+from ..depth_map import near_is_large
+from ..errors import DepthBoostError
+from ..estimate import Estimates, oriented
+from ..ops import TINY, Box, Size, blur, resize_depth, smoothstep, span_of, view
+from ..planning import Level, Patch
+from .draft import Draft
+from .merger import Merger, PatchBatch
+from .own_base import detail_only
 
 # Patches merged in one call. On a CPU, one at a time stays in the cache.
 CPU_BATCH, GPU_BATCH = 1, 8
@@ -26,31 +25,8 @@ MIN_VOTE = 0.05
 # Half precision and 8-bit estimates leave terraces about this high, as a share of their range, and this wide.
 TERRACE_HEIGHT = 0.002
 TERRACE_SIGMA = 2
-# Under a user's own map, patches supply only shapes smaller than this share of the image, so it keeps its form.
-OWN_REACH = 0.03
-
-
-class Crops(NamedTuple):
-    """What a merger gets: (N, 1, h, w) maps with near large, and RGB (N, 3, h, w) in 0..1.
-
-    reach: the level's. image_side: the whole image's short side, in the crops' pixels.
-    """
-
-    base: Tensor
-    detail: Tensor
-    colour: Tensor
-    reach: float
-    image_side: int
-
-
-class Merged(NamedTuple):
-    """The base with the detail's edges, in the base's units; and from 0 to 1, how much of the detail was usable."""
-
-    values: Tensor
-    trust: Tensor
-
-
-Merger = Callable[[Crops], Merged]
+# A patch's weight rises over this share of its side.
+FEATHER = 0.3
 
 
 def merge(picture: Tensor, estimates: Estimates, merger: Merger, base: Draft | None = None) -> Draft:
@@ -67,10 +43,7 @@ def merge(picture: Tensor, estimates: Estimates, merger: Merger, base: Draft | N
         )
     values = base.values
     for level in levels:
-        if base.own:
-            reach = OWN_REACH * min(level.canvas) / min(level.patches[0].box.size)
-            level = replace(level, reach=min(level.reach, reach))
-        values = merge_level(picture, values, level, maps, merger)
+        values = merge_level(picture, values, detail_only(level) if base.own else level, maps, merger)
     return replace(base, values=values, plan=base.plan + plan)
 
 
@@ -88,11 +61,11 @@ def merge_level(picture: Tensor, base: Tensor, level: Level, maps: Iterator[Tens
         details = [
             _detail(patch, maps, crop, level, merger) for patch, crop in zip(patches, colours.split(1), strict=True)
         ]
-        merged = merger(Crops(bases, torch.cat(details), colours, level.reach, min(level.canvas)))
+        merged = merger(PatchBatch(bases, torch.cat(details), colours, level.crossover, min(level.canvas)))
         for patch, window, patch_change, trust in zip(
             patches, windows, merged.values - bases, merged.trust, strict=True
         ):
-            share = feather(patch.box, level.canvas, device)
+            share = _feather(patch.box, level.canvas, device)
             if level.ordered:
                 change[window].lerp_(patch_change, share)
             else:
@@ -101,15 +74,35 @@ def merge_level(picture: Tensor, base: Tensor, level: Level, maps: Iterator[Tens
                 weight[window] += vote
                 coverage[window] += share
     if not level.ordered:
-        change *= (1 - (1 - coverage / FULL_COVERAGE).clamp_(min=0).square_()) / (weight + TINY)
+        uncovered = (1 - coverage / FULL_COVERAGE).clamp_(min=0)
+        change *= (1 - uncovered.square_()) / (weight + TINY)
     return base.add(change, alpha=level.weight)
 
 
 def _without_terraces(raw: Tensor) -> Tensor:
     """Smooths away only relief that is too low to be real."""
     ripple = raw - blur(raw, TERRACE_SIGMA)
-    height = TERRACE_HEIGHT * span_of(raw)
-    return raw - ripple * (ripple / height).square_().neg_().clamp_(min=-30).exp_()
+    in_terraces = ripple / (TERRACE_HEIGHT * span_of(raw))
+    # The clamp keeps the Gaussian clear of denormal numbers, which a CPU is slow at.
+    is_terrace = torch.exp(-in_terraces.square().clamp(max=30))
+    return raw - ripple * is_terrace
+
+
+def _ramp(start: int, side: int, length: int, device: torch.device | None = None) -> Tensor:
+    """A crop's weight along one axis. It does not fall at the image's border, where no other crop takes over."""
+    position = (torch.arange(side, device=device) + 0.5) / side
+    weight = torch.ones_like(position)
+    if start > 0:
+        weight = weight * smoothstep(position, 0, FEATHER)
+    if start + side < length:
+        weight = weight * smoothstep(1 - position, 0, FEATHER)
+    return weight
+
+
+def _feather(box: Box, canvas: Size, device: torch.device | None = None) -> Tensor:
+    return torch.outer(
+        _ramp(box.top, box.height, canvas.height, device), _ramp(box.left, box.width, canvas.width, device)
+    )
 
 
 def _batches(level: Level, count: int) -> Iterator[list[Patch]]:
@@ -122,5 +115,5 @@ def _detail(patch: Patch, maps: Iterator[Tensor], colour: Tensor, level: Level, 
     """The patch's estimate on the canvas; with two passes, their double estimate."""
     detail, *higher = (resize_depth(oriented(next(maps), patch), patch.box.size) for _ in patch.inputs)
     for high in higher:
-        detail = merger(Crops(detail, high, colour, level.reach, min(level.canvas))).values
+        detail = merger(PatchBatch(detail, high, colour, level.crossover, min(level.canvas))).values
     return detail

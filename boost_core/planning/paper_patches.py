@@ -5,7 +5,7 @@ from collections.abc import Callable
 import torch.nn.functional as F
 from torch import Tensor
 
-from .geometry import Box, Size
+from ..ops import Box, Size
 from .plan import Level, Patch
 from .resolution import MAX_ENLARGEMENT, Resolution
 from .tiling import starts
@@ -17,7 +17,7 @@ GROWTH = 1 / 24
 
 
 def choose_levels(density: Tensor, resolution: Resolution, budget: float) -> tuple[Level, ...]:
-    image, spec = resolution.image, resolution.spec
+    image, spec = resolution.context.image, resolution.spec
     long_side = min(resolution.rx * resolution.adjustment, MAX_ENLARGEMENT * max(image))
     base = image.scaled(long_side / max(image))
     tile = spec.native_size

@@ -3,9 +3,8 @@
 import torch
 from torch import Tensor
 
-from .filters import dilate, erode, span_of
-from .snap import find_steps
-from .strips import in_strips
+from ..ops import dilate, erode, in_strips, span_of
+from .steps import find_steps
 
 # A pixel is on a ramp when its neighbours lie on both sides of it, the closer by this share of their whole rise.
 RAMP_SHARE = 0.08

@@ -2,14 +2,10 @@
 
 import math
 
-import torch
-from torch import Tensor
-
-from .filters import smoothstep
-from .geometry import Box, Size
+from ..ops import Box, Size
+from ..spec import BackendSpec
 from .plan import Level, Patch
 from .resolution import MAX_ENLARGEMENT
-from .spec import BackendSpec
 
 # The whole view has the native size as its short side, up to this many native areas; a panorama's is then shorter.
 MAX_WHOLE_AREA = 2.5
@@ -17,8 +13,6 @@ MAX_WHOLE_AREA = 2.5
 MAX_WHOLE_LENGTH = 4
 # Crops are least reliable at their rims, and overlaps average out their errors.
 MIN_OVERLAP = 0.25
-# A crop's weight rises over this share of its side.
-FEATHER = 0.3
 
 
 def unit_scale(image: Size, spec: BackendSpec) -> float:
@@ -54,30 +48,13 @@ def cover(image: Size, spec: BackendSpec, zoom: float) -> Level:
         for column, left in enumerate(starts(canvas.width, crop.width, MIN_OVERLAP))
     )
     # Wide crops see enough of the scene to improve its layout; narrow ones are only good for detail.
-    return Level(canvas, patches, reach=0.07 + 0.4 / zoom)
+    return Level(canvas, patches, crossover=0.07 + 0.4 / zoom)
 
 
 def starts(length: int, side: int, overlap: float) -> list[int]:
     """The fewest evenly spaced offsets that reach both ends with at least this overlap."""
     gaps = math.ceil((length - side) / (side * (1 - overlap)))
     return [round(index * (length - side) / max(gaps, 1)) for index in range(max(gaps, 0) + 1)]
-
-
-def ramp(start: int, side: int, length: int, device: torch.device | None = None) -> Tensor:
-    """A crop's weight along one axis. It does not fall at the image's border, where no other crop takes over."""
-    position = (torch.arange(side, device=device) + 0.5) / side
-    weight = torch.ones_like(position)
-    if start > 0:
-        weight = weight * smoothstep(position, 0, FEATHER)
-    if start + side < length:
-        weight = weight * smoothstep(1 - position, 0, FEATHER)
-    return weight
-
-
-def feather(box: Box, canvas: Size, device: torch.device | None = None) -> Tensor:
-    return torch.outer(
-        ramp(box.top, box.height, canvas.height, device), ramp(box.left, box.width, canvas.width, device)
-    )
 
 
 def _crop_side(spec: BackendSpec) -> int:

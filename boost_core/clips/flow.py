@@ -4,8 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from .filters import blur, pad, resize
-from .geometry import Size
+from ..ops import Size, blur, dilate, gradient, luma, resize, smoothstep
 
 # The pyramid halves until the long side is this small.
 COARSEST_SIDE = 24
@@ -13,6 +12,15 @@ ITERATIONS = 3
 WINDOW_SIGMA = 4
 # Damps the step where a window has too little texture to fix a direction.
 DAMPING = 1e-5
+# Once motion is undone, colours this far apart show different things.
+MISMATCH = (0.03, 0.08)
+
+
+def follow(earlier: Tensor, current: Tensor) -> tuple[Tensor, Tensor]:
+    """The flow from `current` back to `earlier`, and from 0 to 1 where it finds the same thing there."""
+    flow = find_flow(luma(earlier), luma(current))
+    error = blur((warp(earlier, flow) - current).abs().amax(1, keepdim=True), 1)
+    return flow, 1 - dilate(smoothstep(error, *MISMATCH), 1)
 
 
 def find_flow(earlier: Tensor, current: Tensor) -> Tensor:
@@ -23,14 +31,9 @@ def find_flow(earlier: Tensor, current: Tensor) -> Tensor:
     else:
         half = size.scaled(0.5)
         flow = 2 * resize(find_flow(resize(earlier, half), resize(current, half)), size)
-    padded = pad(current, 1)
-    across, down = (
-        (padded[..., 1:-1, 2:] - padded[..., 1:-1, :-2]) / 2,
-        (padded[..., 2:, 1:-1] - padded[..., :-2, 1:-1]) / 2,
-    )
-    xx, xy, yy = blur(
-        torch.cat([across * across + DAMPING, across * down, down * down + DAMPING], 1), WINDOW_SIGMA
-    ).split(1, 1)
+    down, across = gradient(current)
+    structure = torch.cat([across * across + DAMPING, across * down, down * down + DAMPING], 1)
+    xx, xy, yy = blur(structure, WINDOW_SIGMA).split(1, 1)
     for _ in range(ITERATIONS):
         error = current - warp(earlier, flow)
         x, y = blur(torch.cat([across * error, down * error], 1), WINDOW_SIGMA).split(1, 1)

@@ -23,6 +23,13 @@ class Size(NamedTuple):
         """This size, shrunk if need be until its long side fits."""
         return self.scaled(min(1, long_side / max(self)))
 
+    def is_transposed(self, other: "Size") -> bool:
+        """Whether this has the other's shape on its side, at any scale, and not its shape upright."""
+        upright = abs(self.width * other.height - self.height * other.width)
+        on_its_side = abs(self.width * other.width - self.height * other.height)
+        rounding = max(other)
+        return on_its_side <= rounding < upright
+
     def __str__(self) -> str:
         return f"{self.width}x{self.height}"
 

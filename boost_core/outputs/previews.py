@@ -1,21 +1,14 @@
 """Pictures of each stage, as float32 (h, w, 3) in 0..1."""
 
-from dataclasses import replace
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from .context import Context
-from .depth_map import DepthMap, near_is_large
-from .estimate import Estimates, oriented
-from .filters import resize, stretch
-from .geometry import Size
-from .picture import view
-from .pipeline import Source
-from .plan import Plan
-from .resolution import Resolution, starved
-from .spec import Kind
+from ..depth_map import DepthMap, near_is_large
+from ..estimate import Estimates, oriented
+from ..ops import Size, resize, stretch, view
+from ..planning import Context, Level, Plan, Resolution, starved
+from ..spec import Kind
 
 # Previews are for looking at, and ComfyUI keeps every one in memory.
 PREVIEW_SIDE = 1280
@@ -58,8 +51,9 @@ def show_context(context: Context, size: Size) -> Tensor:
     return density.maximum(resize(context.edges.float(), size)[0, 0, ..., None])
 
 
-def show_starved(context: Context, resolution: Resolution, size: Size) -> Tensor:
+def show_starved(resolution: Resolution, size: Size) -> Tensor:
     """In red, the pixels that have no edge in reach at R_x."""
+    context = resolution.context
     cells = starved(context.edges.float(), resolution.rx, resolution.spec.native_size)
     share = F.interpolate(cells, size, mode="nearest-exact")[0, 0, ..., None]
     return show_context(context, size).lerp(torch.tensor(STARVED_COLOUR), 0.6 * share)
@@ -87,24 +81,15 @@ def show_picture(picture: Tensor, size: Size) -> Tensor:
     return view(picture, size)[0].permute(1, 2, 0)
 
 
-class ViewRecorder:
-    """A source that keeps pictures of each image's first and last level as the network saw them, before merging."""
+def show_views(estimates: Estimates, size: Size) -> tuple[Tensor, Tensor]:
+    """A double estimate's low and high view as the network saw them, before merging."""
+    maps, levels = list(estimates.maps), estimates.plan.levels
 
-    def __init__(self, source: Source, size: Size) -> None:
-        self.source, self.size = source, size
-        self.low: list[Tensor] = []
-        self.high: list[Tensor] = []
+    def mosaic(level: Level, raws: list[Tensor]) -> Tensor:
+        result = torch.zeros(*size, 3)
+        for patch, raw in zip(level.patches, raws, strict=True):
+            box = patch.box.mapped(level.canvas, size)
+            result[box.rows, box.columns] = show_raw(oriented(raw, patch), estimates.kind, box.size)
+        return result
 
-    def __call__(self, picture: Tensor, plan: Plan) -> Estimates:
-        estimates = self.source(picture, plan)
-        maps = list(estimates.maps)
-        for level, pictures, raws in (
-            (plan.levels[0], self.low, maps),
-            (plan.levels[-1], self.high, maps[-len(plan.levels[-1].patches) :]),
-        ):
-            mosaic = torch.zeros(*self.size, 3)
-            for patch, raw in zip(level.patches, raws, strict=False):
-                box = patch.box.mapped(level.canvas, self.size)
-                mosaic[box.rows, box.columns] = show_raw(oriented(raw, patch), estimates.kind, box.size)
-            pictures.append(mosaic)
-        return replace(estimates, maps=maps)
+    return mosaic(levels[0], maps[:1]), mosaic(levels[-1], maps[-len(levels[-1].patches) :])

@@ -7,8 +7,7 @@ is flat and the patches found no edge, their change is replaced by its average o
 import torch
 from torch import Tensor
 
-from .filters import blur, dilate, resize, slope, smoothstep, span_of
-from .geometry import Size
+from ..ops import Size, blur, dilate, masked_blur, resize, slope, smoothstep, span_of
 
 # The work is done at this short side. Blotches are far larger than its pixels.
 SIDE = 192
@@ -16,7 +15,7 @@ SIDE = 192
 FLAT_SLOPES = (0.7, 1.5)
 EDGE_SLOPES = (0.8, 1.6)
 # Changes are averaged this far, as a share of the short side, and among depths this many steps of the range apart.
-REACH = 0.12
+AVERAGING_SIGMA = 0.12
 DEPTH_STEPS = 8
 # A change that stands out from its surface by more than this share of the range is an object, not a blotch.
 OBJECT_HEIGHTS = (0.04, 0.1)
@@ -37,13 +36,14 @@ def calm(merged: Tensor, origin: Tensor) -> Tensor:
     change = after - before
     levels = torch.arange(DEPTH_STEPS + 1, device=merged.device).view(-1, 1, 1, 1)
     membership = (1 - (before * DEPTH_STEPS - levels).abs()).clamp(min=0)
-    sums = (blur(membership * torch.cat([quiet * change, quiet], 1), REACH * side) * membership).sum(0, keepdim=True)
+    sums = (blur(membership * torch.cat([quiet * change, quiet], 1), AVERAGING_SIGMA * side) * membership).sum(
+        0, keepdim=True
+    )
     blotch = change - sums[:, :1] / (sums[:, 1:] + 1e-6)
     quiet = quiet * (1 - smoothstep(blotch.abs(), *OBJECT_HEIGHTS))
 
     # The correction is carried on under nearby edges, or each would keep a rim of the blotch.
-    sums = blur(torch.cat([quiet * blotch, quiet], 1), 2.5)
-    correction = (quiet * blotch).lerp(sums[:, :1] / (sums[:, 1:] + 0.1), 1 - quiet)
+    correction = (quiet * blotch).lerp(masked_blur(blotch, quiet, 2.5, floor=0.1), 1 - quiet)
     calmed = merged - resize(blur(correction, 0.7) * span, size)
     has_sky = (before < 0.005).float().mean() > SKY_SHARE
     return torch.where(has_sky, calmed.maximum(far), calmed)

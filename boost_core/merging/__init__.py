@@ -1,0 +1,23 @@
+"""Step three: merging estimates into one map, level by level. It never calls a depth network."""
+
+from .closed_form import match, merge_closed_form
+from .draft import Boosted, Draft
+from .finishing import finish
+from .levels import merge
+from .merger import Merged, Merger, PatchBatch
+from .own_base import own_draft
+from .strength import with_strength
+
+__all__ = [
+    "Boosted",
+    "Draft",
+    "Merged",
+    "Merger",
+    "PatchBatch",
+    "finish",
+    "match",
+    "merge",
+    "merge_closed_form",
+    "own_draft",
+    "with_strength",
+]

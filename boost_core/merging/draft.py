@@ -1,0 +1,43 @@
+"""What boosting carries from step to step, besides the result."""
+
+from dataclasses import dataclass
+
+from torch import Tensor
+
+from ..depth_map import DepthMap
+from ..planning import Plan
+from ..spec import Kind
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A map between levels, (1, 1, h, w) at the last level's size. Near is large, whatever the kind.
+
+    origin: what the first level started from: the whole view, or the user's own map if `own`.
+    plan: the levels merged so far.
+    """
+
+    values: Tensor
+    origin: Tensor
+    kind: Kind
+    plan: Plan
+    own: bool = False
+
+    @property
+    def has_patches(self) -> bool:
+        """Whether anything has been merged into the origin."""
+        return len(self.plan.levels) > (0 if self.own else 1)
+
+
+@dataclass(frozen=True)
+class Boosted(DepthMap):
+    """A result that can still be weakened, or refined further.
+
+    origin: the (1, 1, h, w) map that boosting started from, in the same units.
+    shares_range: whether its quantiles are its shot's, not its own.
+    draft: if this is a double estimate, what patches carry on from.
+    """
+
+    origin: Tensor
+    shares_range: bool = False
+    draft: Draft | None = None

@@ -1,0 +1,37 @@
+"""Keeping less of what boosting added."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+
+from ..depth_map import DepthMap, quantiles_of
+from ..errors import DepthBoostError, check_range
+from ..ops import Size, one_each, resize, resize_depth
+from .draft import Boosted
+
+
+def with_strength(maps: Sequence[DepthMap], strength: float, masks: Sequence[Tensor] = ()) -> list[Boosted]:
+    """From the map that boosting started from, at 0, to the boosted one, at 1. Masks are (1, 1, h, w) in 0..1."""
+    check_range("strength", strength, 0, 1)
+    limits = one_each(masks or [None], len(maps), "masks")
+    return [_weakened(depth, strength, mask) for depth, mask in zip(maps, limits, strict=True)]
+
+
+def _weakened(depth: DepthMap, strength: float, mask: Tensor | None) -> Boosted:
+    if not isinstance(depth, Boosted):
+        raise DepthBoostError("This depth map has not been boosted, so it has no added detail to weaken.")
+    if strength == 1 and mask is None:
+        return depth
+
+    def blend(origin: Tensor, boosted: Tensor) -> Tensor:
+        size = Size.of(boosted.shape)
+        share = torch.tensor(float(strength)) if mask is None else strength * resize(mask, size)
+        return resize_depth(origin, size).lerp(boosted, share)
+
+    values = blend(depth.origin, depth.values[None, None])[0, 0]
+    draft = depth.draft and replace(depth.draft, values=blend(depth.draft.origin, depth.draft.values))
+    return replace(
+        depth, values=values, quantiles=depth.quantiles if depth.shares_range else quantiles_of(values), draft=draft
+    )

@@ -1,0 +1,24 @@
+"""Telling a step between two surfaces from a slope."""
+
+import torch
+from torch import Tensor
+
+from ..ops import TINY, dilate, erode, smoothstep
+
+# A network's step fits within this many of its own pixels on each side.
+RADIUS = 3
+# Steps are told from slopes by the share of a wider window's rise that falls within the radius: 3/8 on a slope.
+WIDE_RADIUS = 8
+STEP_SHARES = (0.39, 0.55)
+# Steps lower than this share of the map's range are left soft: they may be noise.
+STEP_HEIGHTS = (0.005, 0.02)
+
+
+def find_steps(depth: Tensor, span: Tensor, radius: int = RADIUS) -> tuple[Tensor, Tensor, Tensor]:
+    """For each pixel: the far and near values around it, and from 0 to 1 how surely they are two sides of a step."""
+    far, near = erode(depth, radius), dilate(depth, radius)
+    further = round(radius * WIDE_RADIUS / RADIUS) - radius
+    # A slope that carries on to one side is a slope, even if it meets a plateau or the border on the other.
+    height, beyond = near - far, torch.maximum(dilate(near, further) - near, far - erode(far, further))
+    wide_height = height + 2 * beyond
+    return far, near, smoothstep(height / (wide_height + TINY), *STEP_SHARES) * smoothstep(height / span, *STEP_HEIGHTS)

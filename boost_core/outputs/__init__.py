@@ -1,0 +1,30 @@
+"""What a finished map is turned into."""
+
+from .grey import FITS, MAX_RADIUS_PERCENT, to_distance, to_grey
+from .masks import to_mask
+from .previews import (
+    preview_size,
+    show_context,
+    show_depth,
+    show_picture,
+    show_plan,
+    show_raw,
+    show_starved,
+    show_views,
+)
+
+__all__ = [
+    "FITS",
+    "MAX_RADIUS_PERCENT",
+    "preview_size",
+    "show_context",
+    "show_depth",
+    "show_picture",
+    "show_plan",
+    "show_raw",
+    "show_starved",
+    "show_views",
+    "to_distance",
+    "to_grey",
+    "to_mask",
+]

@@ -1,0 +1,25 @@
+"""Step one: choosing which views of an image the network is shown."""
+
+from .base import plan_base
+from .context import Context, find_context
+from .images import ImagePlan, masks_for, plan_contexts
+from .patches import plan_patches
+from .plan import Level, Patch, Plan, cost_in_words
+from .resolution import Resolution, search_resolution, starved
+
+__all__ = [
+    "Context",
+    "ImagePlan",
+    "Level",
+    "Patch",
+    "Plan",
+    "Resolution",
+    "cost_in_words",
+    "find_context",
+    "masks_for",
+    "plan_base",
+    "plan_contexts",
+    "plan_patches",
+    "search_resolution",
+    "starved",
+]
