@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 import numpy as np
-from common import EXAMPLE_PHOTO, dpt_large, photo
+from common import EXAMPLE_PHOTO, cached_backend, photo
 
 from depth_boost import boost_maps, to_grey
 
@@ -14,7 +14,7 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("photo", type=Path, help="the background")
 parser.add_argument("--cache", type=Path)
 options = parser.parse_args()
-backend, wide = dpt_large(options.cache), photo(HEIGHT, WIDTH + PAN * FRAMES, options.photo)
+backend, wide = cached_backend("dpt-large", options.cache), photo(HEIGHT, WIDTH + PAN * FRAMES, options.photo)
 
 # A disc cut from another photo moves in from the left of a still scene, under a little sensor noise.
 noise = np.random.default_rng(0).normal(0, 1.5, (FRAMES, HEIGHT, WIDTH, 3))

@@ -1,11 +1,11 @@
 """What the benchmarks share: timing, test pictures, and a disk cache of the network's outputs."""
 
+import functools
 import hashlib
 import os
 import platform
 import sys
 import time
-from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -15,6 +15,7 @@ import torch
 import depth_boost
 from depth_boost.files.example import EXAMPLE_PHOTO
 from depth_boost.files.images import read_image
+from depth_boost.models.catalogue import MODELS
 
 # The benchmarks use the tests' stand-in networks and their ComfyUI.
 ROOT = Path(__file__).resolve().parents[1]
@@ -46,18 +47,19 @@ def photo(height, width, path=EXAMPLE_PHOTO):
     return cv2.resize(read_image(Path(path)).pixels, (width, height), interpolation=cv2.INTER_CUBIC)
 
 
-def dpt_large(cache=None):
-    """With a cache folder, each crop is estimated only once across runs."""
-    backend = depth_boost.load_backend("dpt-large")
+def cached_backend(model, cache=None):
+    """With a cache folder, each crop is estimated only once across runs, and the model is loaded only if need be."""
     if not cache:
-        return backend
-    cache.mkdir(parents=True, exist_ok=True)
+        return depth_boost.load_backend(model)
+    load, folder = functools.cache(depth_boost.load_backend), cache / model
+    folder.mkdir(parents=True, exist_ok=True)
 
     def predict(crop):
-        content = (crop * 255).round().byte().cpu().contiguous().numpy().tobytes() + str(crop.shape).encode()
-        path = cache / f"{hashlib.md5(content).hexdigest()}.npy"
+        content = (crop * 255).round().byte().contiguous().numpy().tobytes() + str(crop.shape).encode()
+        path = folder / f"{hashlib.md5(content).hexdigest()}.npy"
         if not path.exists():
-            np.save(path, backend.predict(crop).cpu().numpy())
+            backend = load(model)
+            np.save(path, backend.predict(crop.to(backend.device)).cpu().numpy())
         return np.load(path)
 
-    return replace(backend, predict=predict, batch_size=lambda: 1)
+    return depth_boost.Backend(predict, MODELS[model].spec)

@@ -25,6 +25,10 @@ def decibels(case, sigma):
     return -10 * np.log10(np.square(srgb(result) - srgb(case["truth"])).mean())
 
 
-cases = [np.load(path) for path in sorted(Path(sys.argv[1]).glob("*.npz"))]
-for sigma in (0, 2):
-    print(f"Depth blurred by {sigma} px: {np.mean([decibels(case, sigma) for case in cases]):.2f} dB")
+def mean_decibels(folder, sigma):
+    return np.mean([decibels(np.load(path), sigma) for path in sorted(folder.glob("*.npz"))])
+
+
+if __name__ == "__main__":
+    for sigma in (0, 2):
+        print(f"Depth blurred by {sigma} px: {mean_decibels(Path(sys.argv[1]), sigma):.2f} dB")

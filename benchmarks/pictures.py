@@ -3,15 +3,17 @@
 import argparse
 import json
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
-from common import ROOT, dpt_large
+from common import ROOT, cached_backend
 from matplotlib import pyplot
 from PIL import Image, ImageDraw
 
 from depth_boost import Settings, boost_maps, depth_of_field, load_merger
-from depth_boost.cli.pictures import boost_in_stages, colour_preview
+from depth_boost.boost_core.ops import Pictures
+from depth_boost.boost_core.pipeline import boost_pictures
+from depth_boost.cli.pictures import colour_preview, draw_stages
+from depth_boost.cli.run import STAGES
 from depth_boost.files.images import read_image
 
 FOLDER = ROOT / "docs" / "images"
@@ -37,8 +39,9 @@ def sheet(name, tiles, columns, size):
 
 
 FOLDER.mkdir(exist_ok=True)
-image, backend = read_image(options.photo).pixels, dpt_large(options.cache)
-depth, stages = boost_in_stages(image, SimpleNamespace(networks=(load_merger(), backend), settings=Settings()), "")
+image, backend = read_image(options.photo).pixels, cached_backend("dpt-large", options.cache)
+stages = dict.fromkeys(STAGES)
+(depth,) = boost_pictures(Pictures(image), backend, load_merger(), Settings(), callbacks=draw_stages(image, stages))
 views = {
     "Photo": image,
     "One pass": colour_preview(boost_maps(image, backend, "single")[0]),

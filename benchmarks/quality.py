@@ -3,19 +3,17 @@
 import argparse
 import json
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
 import torch
-from common import dpt_large
+from common import cached_backend
 from harm import harm, step_shape
 
 from depth_boost import BackendSpec, Settings, boost, load_merger, plan
-from depth_boost.boost_core.estimate import estimate
+from depth_boost.boost_core import pipeline
 from depth_boost.boost_core.ops import Pictures, Size, resize, stretch
-from depth_boost.boost_core.pipeline import run_plans
 from depth_boost.boost_core.planning import Level, Plan, find_context, search_resolution
 from depth_boost.boost_core.planning.base import MAX_INPUT_SIDE
 from depth_boost.evaluation.datasets import find_scenes, known
@@ -31,7 +29,7 @@ parser.add_argument("--only", nargs="*", default=["presets", "table1", "table2"]
 parser.add_argument("--cache", type=Path, help="a folder for the network's outputs")
 parser.add_argument("--json", type=Path, help="where to write the presets' rows, for pictures.py")
 options = parser.parse_args()
-backend, scenes = dpt_large(options.cache), find_scenes(options.dataset)
+backend, scenes = cached_backend("dpt-large", options.cache), find_scenes(options.dataset)
 
 
 # Each method takes an image, and returns its depth and the cost.
@@ -47,7 +45,7 @@ def one_pass(long_side):
         side = min(long_side(pictures[0]) if callable(long_side) else long_side, MAX_INPUT_SIDE)
         size = pictures.size.scaled(side / max(pictures.size), backend.spec.multiple)
         planned = Plan(pictures.size, backend.spec, (Level.whole(size),))
-        (depth,) = run_plans(pictures, [planned], partial(estimate, backend=backend), load_merger(), snap_edges=False)
+        (depth,) = pipeline.double_estimate(pictures, [planned], backend, load_merger())
         return depth.values.numpy(), planned.cost
 
     return method

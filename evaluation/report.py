@@ -8,8 +8,7 @@ from PIL import Image, ImageDraw
 
 from ..boost_core.depth_map import DepthMap
 from ..boost_core.ops import Pictures, Size, resize
-from ..boost_core.outputs import show_depth, show_picture
-from ..boost_core.previews import colourise
+from ..boost_core.outputs import colourise, show_depth, show_picture
 from ..files.images import read_image
 from ..files.png import encode_png
 from .datasets import Scene

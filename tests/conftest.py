@@ -1,7 +1,11 @@
 import os
 
+import hypothesis
 import pytest
 from standins import save_tiny_model, scene
+
+hypothesis.settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=30)
+hypothesis.settings.load_profile("seeded")
 
 
 @pytest.hookimpl(wrapper=True)

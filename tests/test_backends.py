@@ -4,6 +4,8 @@ import shutil
 import socket
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
@@ -16,20 +18,52 @@ from depth_boost.boost_core.ops import Pictures, Size, view
 from depth_boost.files.example import EXAMPLE_PHOTO
 from depth_boost.files.images import read_image
 
-FAMILIES = ["dpt", "hybrid", "beit", "zoedepth", "depth-anything"]
+# Each publisher's mean and deviation.
+PUBLISHED_NORMALISATION = dict.fromkeys(["dpt", "hybrid", "beit", "zoedepth"], ((0.5,) * 3, (0.5,) * 3)) | {
+    "depth-anything": ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
+}
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", PUBLISHED_NORMALISATION)
 def test_each_family_matches_the_library_and_takes_any_shape(tmp_path, image, family):
     folder = save_tiny_model(tmp_path, family)
     exact, half = (load_backend(folder, device="cpu", precision=name) for name in ("float32", "bfloat16"))
     assert exact.spec.kind == ("metric depth" if family == "zoedepth" else "inverse depth")
     crop = view(Pictures(image)[0], Size(*[exact.spec.native_size] * 2))
     stock = transformers.AutoModelForDepthEstimation.from_pretrained(folder).eval()
-    expected = stock((crop - exact.predict.mean) / exact.predict.deviation).predicted_depth.detach()
+    mean, deviation = torch.tensor(PUBLISHED_NORMALISATION[family])[..., None, None]
+    expected = stock((crop - mean) / deviation).predicted_depth.detach()
     assert expected.std() > 0 and (exact.predict(crop) - expected).abs().max() < 0.01 * expected.std()
     assert len(half.predict(crop).unique()) > 1000
     assert boost(image, half, "fast").shape == image.shape[:2]
+
+
+def test_a_folders_own_normalisation_is_used(tmp_path, tiny_model):
+    folder = shutil.copytree(tiny_model, tmp_path / "model")
+    processor = transformers.DPTImageProcessor(size=96, image_mean=[0.1, 0.6, 0.3], image_std=[0.4, 0.2, 0.7])
+    processor.save_pretrained(folder)
+    crop = torch.randint(256, (1, 3, 96, 96), dtype=torch.uint8, generator=torch.Generator().manual_seed(0))
+    stock = transformers.AutoModelForDepthEstimation.from_pretrained(folder).eval()
+    expected = stock(**processor(crop, return_tensors="pt")).predicted_depth.detach()
+    found = load_backend(folder, device="cpu", precision="float32").predict(crop / 255)
+    assert (found - expected).abs().max() < 0.01 * expected.std()
+
+
+def test_threads_can_share_a_backend_whatever_their_images_shapes(tiny_model):
+    network = load_backend(tiny_model, device="cpu").predict
+    generator = torch.Generator().manual_seed(0)
+    crops = [torch.rand(1, 3, *size, generator=generator) for size in ((96, 160), (160, 96))]
+    alone = [network(crop) for crop in crops]
+    # Both passes have begun before either reaches the decoder.
+    both_begun = threading.Barrier(2, timeout=60)
+
+    def wait(*_):
+        both_begun.wait()
+
+    network.body.model.dpt.register_forward_pre_hook(wait)
+    with ThreadPoolExecutor(2) as pool:
+        together = list(pool.map(network, crops))
+    assert all(torch.allclose(*pair, atol=1e-4) for pair in zip(together, alone, strict=True))
 
 
 def test_dpt_large_on_the_fast_path_matches_stock_float32(dpt_large):

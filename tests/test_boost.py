@@ -7,6 +7,7 @@ import torch
 from standins import SPEC, backend, correlation, error, look, scene
 
 from depth_boost import DepthBoostError, boost, boost_maps, depth_from_image, plan
+from depth_boost.boost_core.ops import blur
 from depth_boost.boost_core.settings import PRESETS
 
 
@@ -93,6 +94,16 @@ def test_a_network_that_returns_depth_gives_true_inverse_depth(kind, shift):
     assert correlation(depth, truth) > correlation(-1 / truth, truth) + 0.02
 
 
+def test_a_depth_networks_result_keeps_its_single_passs_units_whatever_patches_find():
+    """A slit too thin for the whole view is by far the farthest thing that patches see."""
+    image = scene(0, 600, 840)[0].clip(60)
+    image[100:500, 400:402] = 0
+    network = backend(lambda crops: blur(3 - crops[:, :1] + 6 * (crops[:, :1] < 0.1), 0.7), replace(SPEC, kind="depth"))
+    single, weakest, full = boost(image, network, "single"), boost(image, network, strength=0), boost(image, network)
+    assert np.allclose(weakest, single, atol=1e-6) and full[300, 400] < single[300, 400]
+    assert abs(np.median(full - single)) < 0.02 * np.ptp(single)
+
+
 def test_an_own_base_gains_detail_and_keeps_its_shape():
     image, truth = scene(2)
     edit = np.linspace(0, 1, truth.shape[1], dtype=np.float32)
@@ -124,6 +135,13 @@ def test_strength_and_mask_blend_from_the_single_pass(image):
         (lambda image: {"image": image * np.nan}, "NaN"),
         (lambda image: {"image": image * 1.0}, "floats in 0..1"),
         (lambda image: {"image": image.transpose(2, 0, 1)}, "channels last"),
+        (lambda image: {"image": image / 127.5 - 1}, "for -1..1"),
+        (lambda image: {"image": image.astype(np.int32) * 257}, "its white is unknown"),
+        (lambda image: {"mask": image[..., 0].astype(np.int32) * 257}, "its white is unknown"),
+        (lambda image: {"mask": image[..., 0].T}, "Transpose or rotate"),
+        (lambda image: {"mask": image[::2, ::2, 0].T}, "Transpose or rotate"),
+        (lambda image: {"image": image[:, :310], "base": image[:, :310, 0].T}, "another image"),
+        (lambda image: {"backend": "no-such-model"}, "neither a model's name"),
         (lambda image: {"image": image[:0]}, "at least one pixel"),
         (lambda image: {"image": "photo.jpg"}, "numpy array"),
         (lambda image: {"preset": "best"}, "Choose one of"),

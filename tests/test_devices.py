@@ -3,14 +3,17 @@
 import numpy as np
 import pytest
 import torch
+from second_device import DEVICE, second_device
 from standins import SPEC, backend, correlation, look, scene
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
-from depth_boost import Backend, boost, defocus, load_backend, load_merger, plan
+from depth_boost import Backend, Settings, boost, defocus, depth_of_field, load_backend, load_merger, plan
 from depth_boost.boost_core.estimate import estimate
 from depth_boost.boost_core.merging import merge
 from depth_boost.boost_core.ops import Pictures
+from depth_boost.models.catalogue import MODELS
+from depth_boost.models.load import load_network
 
 
 class Dtypes(TorchDispatchMode):
@@ -32,19 +35,84 @@ def test_nothing_uses_float64_which_a_mac_lacks():
     assert torch.float32 in dtypes.seen and torch.float64 not in dtypes.seen
 
 
+def remote(predict=look, batch=8):
+    return Backend(predict, SPEC, DEVICE, lambda: batch)
+
+
+def test_the_second_device_refuses_counts_and_runs_out():
+    with second_device(limit=1000) as usage:
+        values = torch.ones(100, device=DEVICE)
+        assert (values + 1)[:5].sum().item() == 10 and (usage.launches, usage.waits) == (3, 1)
+        with pytest.raises(RuntimeError, match="same device"):
+            values + torch.ones(100)
+        with pytest.raises(torch.OutOfMemoryError):
+            values.repeat(2)
+
+
 @pytest.mark.parametrize("merger", ["closed-form", "network"])
-def test_estimating_and_merging_stay_on_the_device_and_never_wait_for_it(image, merger):
-    """A meta tensor has no values, so reading one back, or mixing it with a CPU tensor, raises."""
-    remote = Backend(look, SPEC, torch.device("meta"), lambda: 8)
-    picture, planned = Pictures(image)[0], plan(image, SPEC)[0]
-    values = merge(picture, estimate(picture, planned, remote), load_merger(merger)).values
-    assert values.is_meta and values.shape[2:] == planned.levels[-1].canvas
+def test_estimating_and_merging_stay_on_the_device_and_wait_only_to_send_each_canvas(image, merger):
+    picture, planned, merge_patches = Pictures(image)[0], plan(image, SPEC)[0], load_merger(merger)
+    with second_device() as usage:
+        merge(picture, estimate(picture, planned, remote()), merge_patches)  # Sends the merger's weights.
+        usage.waits = 0
+        values = merge(picture, estimate(picture, planned, remote()), merge_patches).values
+    assert values.device == DEVICE and usage.waits < 2 * len(planned.levels)
 
 
-def test_merging_in_batches_as_a_gpu_does_gives_the_same_result(image, monkeypatch):
-    expected = boost(image, backend())
-    monkeypatch.setattr("depth_boost.boost_core.merging.levels.CPU_BATCH", 8)
-    assert np.allclose(boost(image, backend()), expected, atol=1e-3)
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"preset": Settings(high_view="one pass", selection="paper", budget=60)},
+        {"merger": "network"},
+        {"clip": True, "preset": "fast"},
+        {"base": scene(0)[1], "mask": scene(1)[1] > 0.2, "strength": 0.5},
+    ],
+    ids=lambda options: "-".join(options),
+)
+def test_boosting_on_the_second_device_agrees_with_the_cpu(image, options):
+    images = torch.from_numpy(np.stack([image] * (1 + ("clip" in options))))
+    with second_device():
+        found = boost(images.to(DEVICE), remote(), **options)
+    assert found.is_cpu and (found - boost(images, backend(), **options)).abs().quantile(0.999) < 2e-3
+
+
+def test_a_real_architecture_runs_on_the_second_device(image, tiny_model):
+    network = load_network(tiny_model, DEVICE, torch.float32, [])
+    with second_device():
+        found = boost(image, network.to(DEVICE).backend(), "fast")
+    assert correlation(found, boost(image, load_backend(tiny_model, precision="float32"), "fast")) > 0.9999
+
+
+def test_batches_shrink_to_the_devices_memory(image):
+    def hungry(crops):
+        return look(crops) + crops.new_zeros(len(crops), 10_000_000)[:, :1, None, None]
+
+    with second_device(limit=130e6) as usage:
+        found = boost(image, remote(hungry))
+    assert usage.refusals and np.quantile(np.abs(found - boost(image, backend())), 0.999) < 2e-3
+
+
+@pytest.mark.parametrize("focus", [0.5, (0.3, 0.4), scene(0)[1] > 0.9], ids=["value", "point", "mask"])
+def test_the_lens_runs_on_its_images_device_and_leaves_both_results_there(focus):
+    image, depth = scene(0)
+    with second_device():
+        found = depth_of_field(torch.from_numpy(image).to(DEVICE), depth, focus, 6, highlight_gain=1)
+        assert {each.device for each in found} == {DEVICE}
+        blurred, in_focus = (each.cpu().numpy() for each in found)
+    expected = depth_of_field(image, depth, focus, 6, highlight_gain=1)
+    assert np.abs(blurred - expected.image.astype(int)).max() <= 1 and np.allclose(in_focus, expected.in_focus)
+
+
+def test_launches_and_waits_at_4k_stay_within_their_budgets():
+    image, depth = scene(0, 2160, 3840)
+    free = Backend(lambda crops: crops[:, 0], MODELS["dpt-large"].spec, DEVICE, lambda: 8)
+    with second_device() as boosting:
+        boost(image, free)
+    with second_device() as lens:
+        defocus(torch.from_numpy(image).to(DEVICE), depth, 0.9, 50)
+    assert boosting.launches < 5000 and boosting.waits < 30
+    assert lens.launches < 2000 and lens.waits < 100
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")

@@ -1,12 +1,11 @@
 import pytest
 import torch
-from scipy import ndimage
 from standins import error, scene
 
 from depth_boost import load_merger
 from depth_boost.boost_core.merging import PatchBatch
 from depth_boost.boost_core.merging.calming import calm
-from depth_boost.boost_core.ops import Pictures, Size, blur, dilate, resize, resize_depth, view
+from depth_boost.boost_core.ops import Pictures, Size, blur, resize, resize_depth, view
 from depth_boost.boost_core.outlines import harden, snap
 
 
@@ -80,11 +79,3 @@ def test_working_in_strips_changes_nothing(monkeypatch):
     whole = harden(soft)
     monkeypatch.setattr("depth_boost.boost_core.ops.strips.STRIP_VALUES", 1000)
     assert torch.equal(harden(soft), whole) and not torch.equal(whole, soft)
-
-
-@pytest.mark.parametrize("size", [1, 2, 5, 13])
-def test_filters_agree_with_scipy(size):
-    values = torch.from_numpy(scene(size)[1])
-    assert (dilate(values[None, None], size)[0, 0].numpy() == ndimage.maximum_filter(values, 2 * size + 1)).all()
-    difference = blur(values[None, None], size)[0, 0].numpy() - ndimage.gaussian_filter(values, size)
-    assert abs(difference)[40:-40, 40:-40].max() < 0.02

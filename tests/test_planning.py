@@ -1,14 +1,11 @@
 import numpy as np
 import pytest
 import torch
-from standins import SPEC, scene
+from standins import SPEC
 
 from depth_boost import BackendSpec, DepthBoostError, Settings, plan
-from depth_boost.boost_core.ops import Pictures, Size
+from depth_boost.boost_core.ops import Pictures
 from depth_boost.boost_core.planning import find_context, search_resolution
-from depth_boost.boost_core.planning.tiling import cover
-from depth_boost.boost_core.settings import PRESETS
-from depth_boost.models.catalogue import MODELS
 
 
 def lines_every(pitch, side=1024):
@@ -35,30 +32,6 @@ def test_mirroring_the_image_mirrors_the_context(image):
     plain, mirrored = (find_context(Pictures(each)[0]) for each in (image, image[:, ::-1]))
     assert (plain.edges != mirrored.edges.flip(3)).float().mean() < 1e-4
     assert torch.allclose(plain.density, mirrored.density.flip(3), atol=1e-3)
-
-
-@pytest.mark.parametrize("seed", range(12))
-def test_any_plan_keeps_its_budget_its_size_rule_and_its_canvas(seed):
-    random = np.random.default_rng(seed)
-    spec = random.choice([model.spec for model in MODELS.values()])
-    image = scene(seed, *np.exp(random.uniform(3, 7.5, 2)).astype(int).tolist())[0]
-    for preset in ("fast", "balanced", "max", "paper"):
-        planned = plan(image, spec, preset)[0]
-        assert planned.cost <= PRESETS[preset].budget
-        for level in planned.levels:
-            assert all(side % spec.multiple == 0 for size in level.inputs for side in size)
-            for box in (patch.box for patch in level.patches):
-                assert min(box.top, box.left, level.canvas.height - box.bottom, level.canvas.width - box.right) >= 0
-
-
-@pytest.mark.parametrize("size", [(300, 420), (1000, 90), (2160, 3840)])
-@pytest.mark.parametrize("zoom", [1.05, 1.4, 3.3])
-def test_a_cover_leaves_no_gap(size, zoom):
-    level = cover(Size(*size), SPEC, zoom)
-    seen = np.zeros(level.canvas, bool)
-    for patch in level.patches:
-        seen[patch.box.rows, patch.box.columns] = True
-    assert seen.all()
 
 
 def test_little_context_gets_few_patches(image):

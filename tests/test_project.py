@@ -36,6 +36,20 @@ def test_imports_run_one_way_and_only_the_adapter_knows_the_host(layer):
                 assert name.split(".")[0] not in HOST_MODULES or path.name == "host.py", path
 
 
+def test_the_core_is_a_few_rooms_that_are_entered_by_their_surfaces():
+    assert len(list((ROOT / "boost_core").glob("*.py"))) <= 10
+    for path in (path for layer in BELOW for path in (ROOT / layer).rglob("*.py")):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.ImportFrom) and node.level:
+                target = path.parents[node.level - 1].joinpath(*(node.module or "").split("."))
+                assert target.parent.parent != ROOT / "boost_core" or target.parent == path.parent, (path, node.module)
+
+
+def test_the_lens_and_the_files_do_not_import_the_planner():
+    code = "import sys; from depth_boost import defocus, save_depth; print('planning' in str(list(sys.modules)))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+
+
 def test_help_and_refusals_need_no_torch(tmp_path):
     code = (
         "import sys; from depth_boost.cli.main import main; main(['run', 'absent.png']); print('torch' in sys.modules)"
@@ -54,6 +68,7 @@ def test_a_wheel_built_from_the_source_archive_works_outside_the_checkout(tmp_pa
             {path.name for path in (root / layer).rglob("*.py")} for root in (tmp_path / "site/depth_boost", ROOT)
         )
         assert installed == written
+    assert (tmp_path / "site/depth_boost/py.typed").exists()
     command = [tmp_path / "site/bin/depth-boost", "run", "--example", "--model", tiny_model, "--merger", "network"]
     subprocess.check_call(command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(tmp_path / "site")})
     assert (tmp_path / "bird_depth.png").exists()

@@ -3,6 +3,7 @@
 from .grey import FITS, MAX_RADIUS_PERCENT, to_distance, to_grey
 from .masks import to_mask
 from .previews import (
+    colourise,
     preview_size,
     show_context,
     show_depth,
@@ -16,6 +17,7 @@ from .previews import (
 __all__ = [
     "FITS",
     "MAX_RADIUS_PERCENT",
+    "colourise",
     "preview_size",
     "show_context",
     "show_depth",

@@ -73,6 +73,18 @@ def test_depth_of_field_keeps_alpha_and_takes_a_batch_and_a_mask(graph, depth, i
     assert np.median(in_focus[:, TRUTH > 0.94]) == 1 and in_focus[:, TRUTH < 0.3].max() == 0
 
 
+@pytest.mark.parametrize("channels", [1, 2])
+def test_depth_of_field_takes_a_grey_image_and_gives_a_colour_one(graph, depth, image, channels):
+    grey = np.dstack([image[..., 0] / 255, np.ones(TRUTH.shape)])[None, ..., :channels]
+    found, expected = graph.run(
+        *(
+            graph.add("DepthBoostDepthOfField", image=graph.give(each)[0], depth=depth)[0]
+            for each in (grey, image[None] / 255)
+        )
+    )
+    assert found.shape == (1, *TRUTH.shape, channels + 2) and np.allclose(found[..., :3], expected, atol=1e-5)
+
+
 @pytest.mark.parametrize("form", FORMATS)
 def test_saved_files_never_collide_and_load_back(graph, depth, form):
     for far in (10, 11):

@@ -190,6 +190,17 @@ def test_a_double_estimate_given_as_an_own_base_keeps_its_detail(graph, photo, b
     assert np.allclose(given, kept, atol=1e-5)
 
 
+def test_detail_strength_between_the_stages_weakens_the_base_and_nothing_else(graph, photo, backend):
+    def through(strength):
+        stages = six_stages(graph, photo, backend)
+        weaker = graph.add("DepthBoostStrength", depth=stages["base"], strength=strength)[0]
+        graph.nodes[stages["depth"][0]]["inputs"]["base"] = graph.nodes[stages["plan"][0]]["inputs"]["base"] = weaker
+        return stages["depth"]
+
+    full, almost, none = graph.run(*map(through, (1, 0.9999, 0)))
+    assert np.abs(almost - full).max() < 0.005 * np.ptp(full) < np.abs(none - full).mean()
+
+
 def test_every_node_is_named_documented_and_has_its_frozen_sockets(server):
     ours = {name: schema for name, schema in server.schemas.items() if "depth-boost" in schema["python_module"]}
     stages = {"LoadDepthBackend", "ContextEdges", "ResolutionSearch", "DoubleEstimate", "SelectPatches", "MergePatches"}

@@ -1,10 +1,13 @@
 """Nodes for tests only: arrays in and out, a foreign depth node, and a look inside the host."""
 
 import gc
+import os
+import runpy
 from functools import cache
 from pathlib import Path
 
 import comfy.model_management
+import execution
 import folder_paths
 import numpy as np
 import psutil
@@ -12,6 +15,25 @@ import torch
 import torch.nn.functional as F
 
 NODE_CLASS_MAPPINGS = {}
+usages = []
+
+
+def move_the_host_to_the_second_device():
+    simulation = runpy.run_path(str(Path(__file__).resolve().parents[2] / "second_device.py"))
+    memory, execute, size = comfy.model_management, execution.PromptExecutor.execute, 8 << 30
+
+    def execute_there(*arguments, **options):
+        with simulation["second_device"](size) as usage:
+            usages.append(usage)
+            return execute(*arguments, **options)
+
+    execution.PromptExecutor.execute = execute_there
+    memory.get_torch_device = lambda: simulation["DEVICE"]
+    memory.get_free_memory = lambda dev=None, torch_free_too=False: (size, size) if torch_free_too else size
+
+
+if os.environ.get("DEPTH_BOOST_TEST_SECOND_DEVICE"):
+    move_the_host_to_the_second_device()
 
 
 def node(outputs, **inputs):
@@ -57,6 +79,11 @@ def TestText(text):
 def TestProbe(after):
     gc.collect()
     return psutil.Process().memory_info().rss, len(comfy.model_management.current_loaded_models)
+
+
+@node(("INT",), after="*")
+def TestLaunches(after):
+    return (sum(usage.launches for usage in usages),)
 
 
 @node(("DEPTH_BOOST_BACKEND",), backend="DEPTH_BOOST_BACKEND")

@@ -39,6 +39,14 @@ def test_dilation_is_round_and_centred_and_softening_blurs():
     assert to_grey(depth_from_image(point), soften=1).max() < 0.1
 
 
+@pytest.mark.parametrize("radius", range(1, 13))
+def test_dilation_leaves_no_holes_at_any_radius(radius):
+    point = np.zeros((500, 500), np.float32)
+    point[250, 250] = 1
+    grown, distance = to_grey(point, dilate_near=radius / 5), np.hypot(*(np.indices(point.shape) - 250))
+    assert grown[distance <= radius].all() and not grown[distance > 1.1 * radius + 0.7].any()
+
+
 def test_a_range_gives_a_soft_mask():
     row = to_mask(depth_from_image(RAMP), 0.4, 0.6, 0.1)[0]
     assert row[[100, 140, 200, 260, 300]].tolist() == pytest.approx([0, 0.5, 1, 0.5, 0], abs=0.03)

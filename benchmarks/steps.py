@@ -1,0 +1,33 @@
+"""The tuned steps of the method, and how to switch each off."""
+
+from unittest.mock import patch
+
+from depth_boost.boost_core.ops import Size, resize_depth
+from depth_boost.boost_core.planning import Patch
+
+
+def _unchanged(values, *_):
+    return values
+
+
+# What to replace, below `depth_boost.boost_core`, and with what.
+BOOSTING = {
+    "crop sharpening": ("estimate._sharpened", _unchanged),
+    "mirroring": ("planning.tiling.Patch", lambda box, inputs, mirrored: Patch(box, inputs)),
+    "level weights": ("planning.budget_patches.MIN_WEIGHT", 1),
+    "terrace removal": ("merging.levels._without_terraces", _unchanged),
+    "distrust": ("merging.closed_form.DISTRUST", 0),
+    "fine detail": ("merging.closed_form._fine_detail", lambda *_: 0),
+    "trust voting": ("merging.levels.MIN_VOTE", 1e4),
+    "calming": ("merging.finishing.calm", _unchanged),
+    "snapping": ("merging.finishing.snap", lambda depth, picture: resize_depth(depth, Size.of(picture.shape))),
+}
+LENS = {
+    "lens rims": ("lens.layers.separate", lambda *_: []),
+    "lens hardening": ("lens.camera.harden", _unchanged),
+}
+
+
+def switched_off(step):
+    target, replacement = (BOOSTING | LENS)[step]
+    return patch(f"depth_boost.boost_core.{target}", replacement)
