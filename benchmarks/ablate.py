@@ -1,23 +1,19 @@
 """Switches off each tuned step in turn, and prints the scores without it.
 
 With no folders it uses the tests' two pictures. Steps that change the crops need new passes of DPT-Large.
+`terraces` is the ripple that 8-bit estimates add, in ten-thousandths of the range.
 """
 
 import argparse
 from contextlib import nullcontext
-from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-import torch
 from common import cached_backend
-from harm import harm
+from harm import harm, ripple
 from lens import mean_decibels
-from scipy import ndimage
-from steps import BOOSTING, LENS, switched_off
+from steps import BOOSTING, LENS, in_eight_bits, switched_off
 
 from depth_boost import boost
-from depth_boost.boost_core.ops import stretch
 from depth_boost.evaluation.datasets import find_scenes
 from depth_boost.evaluation.metrics import score
 from depth_boost.evaluation.report import mean_row, table
@@ -29,12 +25,12 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--dataset", type=Path, help="scenes with ground truth")
 parser.add_argument("--photos", type=Path, help="photos, to measure harm on")
 parser.add_argument("--lens", type=Path, help="path-traced references, for the lens's steps")
+parser.add_argument("--preset", default="balanced", help="level weights act only where levels are close, as in max")
 parser.add_argument("--only", nargs="*", choices=BOOSTING, default=list(BOOSTING), metavar="STEP")
 parser.add_argument("--cache", type=Path, help="a folder for the network's outputs")
 options = parser.parse_args()
 
 backend = cached_backend("dpt-large", options.cache)
-eight_bits = replace(backend, predict=lambda crops: (stretch(torch.as_tensor(backend.predict(crops))) * 255).round())
 scenes, photos = [(replay.picture("motorcycle"), replay.true_disparity())], [replay.picture("bird")]
 if options.dataset:
     scenes = [(read_image(scene.image).pixels, scene.disparity()) for scene in find_scenes(options.dataset)]
@@ -43,17 +39,15 @@ if options.photos:
 
 
 def scene_row(image, truth):
-    scores = score(truth, boost(image, backend))
+    scores = score(truth, boost(image, backend, options.preset))
     return {key: scores[key] for key in ("d3r", "edge_f1", "fitted_rmse")}
 
 
 def photo_row(image):
-    """terraces: the ripple that 8-bit estimates add, in thousandths of the range."""
-    depth = boost(image, backend)
-    scores, coarse = harm(boost(image, backend, "single"), depth), boost(image, eight_bits)
-    added = (coarse - coarse.mean()) / coarse.std() * depth.std() - depth
-    ripple = np.percentile(np.abs(added - ndimage.gaussian_filter(added, 3)), 90) / np.ptp(depth)
-    return {key: scores[key] for key in ("edges_kept", "flat_noise", "edge_px")} | {"terraces": 1000 * ripple}
+    depth = boost(image, backend, options.preset)
+    scores = harm(boost(image, backend, "single"), depth)
+    scores["terraces"] = 10_000 * ripple(boost(image, in_eight_bits(backend), options.preset), depth)
+    return {key: scores[key] for key in ("edges_kept", "flat_noise", "edge_px", "terraces")}
 
 
 def show(steps, measure):

@@ -31,6 +31,12 @@ def harm(single: np.ndarray, boosted: np.ndarray) -> dict[str, float]:
     }
 
 
+def ripple(rough: np.ndarray, exact: np.ndarray) -> float:
+    """The 90th percentile of the fine difference between two maps, as a share of the range."""
+    difference = (rough - rough.mean()) / rough.std() * exact.std() - exact
+    return float(np.percentile(np.abs(difference - ndimage.gaussian_filter(difference, 3)), 90) / np.ptp(exact))
+
+
 def step_shape(depth: np.ndarray) -> dict[str, float]:
     """Medians over strong steps. overshoot: above 0 if they have rims. edge_px: their width; 2 is perfectly sharp."""
     depth, pixels = normalise(depth.astype(np.float64)), min(depth.shape) / SIDE

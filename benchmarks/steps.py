@@ -1,8 +1,11 @@
 """The tuned steps of the method, and how to switch each off."""
 
+from dataclasses import replace
 from unittest.mock import patch
 
-from depth_boost.boost_core.ops import Size, resize_depth
+import torch
+
+from depth_boost.boost_core.ops import Size, resize_depth, stretch
 from depth_boost.boost_core.planning import Patch
 
 
@@ -17,7 +20,6 @@ BOOSTING = {
     "level weights": ("planning.budget_patches.MIN_WEIGHT", 1),
     "terrace removal": ("merging.levels._without_terraces", _unchanged),
     "distrust": ("merging.closed_form.DISTRUST", 0),
-    "fine detail": ("merging.closed_form._fine_detail", lambda *_: 0),
     "trust voting": ("merging.levels.MIN_VOTE", 1e4),
     "calming": ("merging.finishing.calm", _unchanged),
     "snapping": ("merging.finishing.snap", lambda depth, picture: resize_depth(depth, Size.of(picture.shape))),
@@ -31,3 +33,8 @@ LENS = {
 def switched_off(step):
     target, replacement = (BOOSTING | LENS)[step]
     return patch(f"depth_boost.boost_core.{target}", replacement)
+
+
+def in_eight_bits(backend):
+    """Each estimate stretched and rounded, as other packs' nodes give them."""
+    return replace(backend, predict=lambda crops: (stretch(torch.as_tensor(backend.predict(crops))) * 255).round())

@@ -23,10 +23,6 @@ DISTRUST_SIGMA = 0.16
 DISTRUST = 28
 # Edge energy below this, over the side, is too faint for its loss to matter.
 FAINT = 0.02
-# Shapes up to this many pixels are fine detail, which is judged by the slopes within half of that.
-FINE = 8
-# Fine detail is taken even from a distrusted patch, where the patch has this share of the two maps' edge energy.
-SHARPER = (0.4, 0.55)
 
 
 class Match(NamedTuple):
@@ -51,8 +47,7 @@ def match(patches: PatchBatch) -> Match:
     agreement = smoothstep(mean(base * detail), 0, FULL_CORRELATION)
     slopes = slope(blur(torch.cat([base, matched], 1), 1))
     trust = agreement * _edges_kept(slopes, grid, patches.image_side)
-    change = matched - base
-    return Match(base, matched, base + trust * change + _fine_detail(change, slopes, agreement - trust), trust)
+    return Match(base, matched, base.lerp(matched, trust), trust)
 
 
 def _match_moments(base: Tensor, detail: Tensor, grid: Size, sigma: float) -> Tensor:
@@ -65,12 +60,6 @@ def _match_moments(base: Tensor, detail: Tensor, grid: Size, sigma: float) -> Te
     line = blur(torch.cat([gain, base_mean - gain * detail_mean], 1), sigma)
     gain, offset = resize(line, Size.of(base.shape)).split(1, 1)
     return gain * detail + offset
-
-
-def _fine_detail(change: Tensor, slopes: Tensor, distrust: Tensor) -> Tensor:
-    energies = blur(slopes.square(), FINE / 2) + 1e-7
-    sharper = smoothstep(energies[:, 1:] / energies.sum(1, keepdim=True), *SHARPER)
-    return distrust * sharper * (change - blur(change, FINE))
 
 
 def _edges_kept(slopes: Tensor, grid: Size, image_side: int) -> Tensor:
