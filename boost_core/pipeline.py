@@ -156,7 +156,7 @@ def draft_of(base: DepthMap) -> Draft | None:
 def _merge_views(
     picture: Tensor, plan: Plan, estimator: Estimator, merger: Merger, own: DepthMap | None, callbacks: Callbacks
 ) -> Draft:
-    start, views = own and own_draft(own, plan), estimator(picture, plan)
+    start, views = own_draft(own, plan) if own else None, estimator(picture, plan)
     if not callbacks.base:
         return merge(picture, views, merger, start)
     views = replace(views, maps=list(views.maps))
