@@ -1,9 +1,9 @@
 """The Python interface: it checks and converts arrays and names, then calls the core."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache, wraps
+from functools import lru_cache
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, cast, overload
+from typing import TypeVar, cast, overload
 
 import numpy as np
 import torch
@@ -13,7 +13,7 @@ from .boost_core import outputs
 from .boost_core.backend import Backend
 from .boost_core.depth_map import DepthMap, as_depth_maps
 from .boost_core.merging import Merger
-from .boost_core.ops import Array, Pictures, as_masks, is_grey_batch, like
+from .boost_core.ops import Array, Pictures, as_masks, is_grey_batch, like, one_each
 from .boost_core.pipeline import Callbacks, boost_pictures, plan_pictures
 from .boost_core.planning import Plan
 from .boost_core.settings import DEFAULT_PRESET, Settings, settings_of
@@ -22,8 +22,8 @@ from .models.catalogue import DEFAULT_MERGER, DEFAULT_MODEL, MODELS
 from .models.describe import describe
 from .models.load import load_backend
 from .models.mergers import load_merger
+from .models.outline_network import find_outlines
 
-Options = ParamSpec("Options")
 SameArray = TypeVar("SameArray", np.ndarray, Tensor)
 # So that a loop over photos loads a named model once.
 _latest_backend = lru_cache(maxsize=1)(load_backend)
@@ -36,10 +36,18 @@ def plan(
     *,
     mask: Array | None = None,
     clip: bool = False,
+    wrap: str | None = None,
+    flatten_blanks: bool | None = None,
 ) -> list[Plan]:
     """The passes that `boost` would make, one plan for each image. No network is loaded."""
     spec, pictures = model if isinstance(model, BackendSpec) else describe(model).spec, Pictures(image)
-    plans = plan_pictures(pictures, spec, settings_of(preset), clip, as_masks(mask, pictures.size))
+    plans = plan_pictures(
+        pictures,
+        spec,
+        settings_of(preset, wrap=wrap, flatten_blanks=flatten_blanks),
+        clip,
+        as_masks(mask, pictures.size),
+    )
     return [each.whole for each in plans]
 
 
@@ -53,10 +61,12 @@ def boost_maps(
     mask: Array | None = None,
     strength: float = 1.0,
     clip: bool = False,
+    wrap: str | None = None,
+    flatten_blanks: bool | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> list[DepthMap]:
     """As `boost`, but one DepthMap for each image, which also holds the range that a clip's frames share."""
-    pictures, settings = Pictures(image), settings_of(preset)
+    pictures, settings = Pictures(image), settings_of(preset, wrap=wrap, flatten_blanks=flatten_blanks)
     masks = as_masks(mask, pictures.size)
     own = None if base is None else as_depth_maps(base, pictures.size)
     merge = merger if callable(merger) else load_merger(merger)
@@ -65,7 +75,16 @@ def boost_maps(
     callbacks = Callbacks(progress=(lambda done, total, _: progress(done, total)) if progress else None)
     return list(
         boost_pictures(
-            pictures, backend, merge, settings, clip=clip, own=own, masks=masks, strength=strength, callbacks=callbacks
+            pictures,
+            backend,
+            merge,
+            find_outlines,
+            settings,
+            clip=clip,
+            own=own,
+            masks=masks,
+            strength=strength,
+            callbacks=callbacks,
         )
     )
 
@@ -80,43 +99,102 @@ def boost(
     mask: Array | None = None,
     strength: float = 1.0,
     clip: bool = False,
+    wrap: str | None = None,
+    flatten_blanks: bool | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> SameArray:
     """float32 inverse depth at the image's size: near is large, up to a scale and a shift.
 
-    image: RGB (H, W, 3) or (B, H, W, 3), as uint8, uint16 or floats in 0..1. An array gives an array, (H, W) or
-        (B, H, W), and a tensor gives a CPU tensor.
+    image: RGB or RGBA, (H, W, C) or (B, H, W, C), as uint8, uint16 or floats in 0..1. An array gives an array,
+        (H, W) or (B, H, W), and a tensor gives a CPU tensor.
     backend: a loaded network, or a model's name, folder or file.
     preset: single, fast, balanced, max or paper; or Settings.
     base: your own map, which keeps its shape and gains the photo's detail.
     mask: patches go, and detail is added, only where this is white.
+    wrap: "x" for a 360 photo, "xy" for a tiling texture.
+    flatten_blanks: False gives bars, plain backdrops and blank frames the network's own depth.
     progress: gets the passes done and their total, and may raise to cancel.
     """
     maps = boost_maps(
-        image, backend, preset, merger=merger, base=base, mask=mask, strength=strength, clip=clip, progress=progress
+        image,
+        backend,
+        preset,
+        merger=merger,
+        base=base,
+        mask=mask,
+        strength=strength,
+        clip=clip,
+        wrap=wrap,
+        flatten_blanks=flatten_blanks,
+        progress=progress,
     )
     values = torch.stack([depth.values for depth in maps]) if image.ndim == 4 else maps[0].values
     return cast(SameArray, like(image, values))
 
 
-class MapFunction(Protocol[Options]):
-    @overload
-    def __call__(self, depth: np.ndarray, *args: Options.args, **kwargs: Options.kwargs) -> np.ndarray: ...
-    @overload
-    def __call__(self, depth: DepthMap | Tensor, *args: Options.args, **kwargs: Options.kwargs) -> Tensor: ...
+@overload
+def to_mask(
+    depth: np.ndarray, far: float, near: float, softness: float = ..., *, image: Array | None = ...
+) -> np.ndarray: ...
+@overload
+def to_mask(
+    depth: DepthMap | Tensor, far: float, near: float, softness: float = ..., *, image: Array | None = ...
+) -> Tensor: ...
+def to_mask(
+    depth: DepthMap | Array, far: float, near: float, softness: float = 0.02, *, image: Array | None = None
+) -> Array:
+    """1 between two depths, in 0..1 of the map's range, fading to 0 over `softness` outside them.
+
+    image: the photo. With it, the result is a soft matte at the photo's size, with its hair.
+    """
+    maps = as_depth_maps(depth)
+    pictures = [None] * len(maps) if image is None else one_each(Pictures(image), len(maps), "photos")
+    device = image.device if isinstance(image, Tensor) else None
+    masks = [
+        outputs.to_mask(each, far, near, softness, picture, find_outlines, device)
+        for each, picture in zip(maps, pictures, strict=True)
+    ]
+    return _as_given(depth, masks)
 
 
-def _taking_arrays(function: Callable[Concatenate[DepthMap, Options], Tensor]) -> MapFunction[Options]:
-    """Lets a function of one DepthMap take whatever `boost` returns."""
+@overload
+def to_grey(
+    depth: np.ndarray,
+    size: tuple[int, int] | None = ...,
+    fit: str = ...,
+    outlier_percent: float = ...,
+    polarity: str = ...,
+    gamma: float = ...,
+    soften: float = ...,
+    dilate_near: float = ...,
+) -> np.ndarray: ...
+@overload
+def to_grey(
+    depth: DepthMap | Tensor,
+    size: tuple[int, int] | None = ...,
+    fit: str = ...,
+    outlier_percent: float = ...,
+    polarity: str = ...,
+    gamma: float = ...,
+    soften: float = ...,
+    dilate_near: float = ...,
+) -> Tensor: ...
+def to_grey(
+    depth: DepthMap | Array,
+    size: tuple[int, int] | None = None,
+    fit: str = "crop",
+    outlier_percent: float = 0,
+    polarity: str = "near is white",
+    gamma: float = 1,
+    soften: float = 0,
+    dilate_near: float = 0,
+) -> Array:
+    """(H, W) in 0..1. A `size` (height, width) of another shape is cut from the centre, as ComfyUI cuts hints."""
+    look = size, fit, outlier_percent, polarity, gamma, soften, dilate_near
+    return _as_given(depth, [outputs.to_grey(each, *look) for each in as_depth_maps(depth)])
 
-    @wraps(function)
-    def call(depth: DepthMap | Array, *args: Any, **kwargs: Any) -> Array:
-        results = [function(each, *args, **kwargs) for each in as_depth_maps(depth)]
-        is_batch = isinstance(depth, np.ndarray | Tensor) and is_grey_batch(depth.shape)
-        return like(depth, torch.stack(results) if is_batch or len(results) > 1 else results[0])
 
-    return cast(MapFunction[Options], call)
-
-
-to_grey = _taking_arrays(outputs.to_grey)
-to_mask = _taking_arrays(outputs.to_mask)
+def _as_given(depth: DepthMap | Array, results: list[Tensor]) -> Array:
+    """One result or a batch, as an array or a tensor, as the depth came."""
+    is_batch = len(results) > 1 or (isinstance(depth, np.ndarray | Tensor) and is_grey_batch(depth.shape))
+    return like(depth, torch.stack(results) if is_batch else results[0])

@@ -12,9 +12,12 @@ import transformers
 from common import photo, seconds
 
 from depth_boost import boost, boost_maps, load_backend, save_depth
+from depth_boost.boost_core.ops import Pictures, Size, resize, resize_depth
+from depth_boost.boost_core.outlines import snap
 from depth_boost.evaluation.datasets import find_scenes
 from depth_boost.files.images import read_image
 from depth_boost.models.depth_anything import configuration
+from depth_boost.models.outline_network import find_outlines
 from depth_boost.models.paper_unet import PaperUNet
 
 # The patches that the authors' program picks on each scene.
@@ -94,6 +97,17 @@ def pipeline(options):
                 f"balanced at 12 MP, file to file, {merger}: {total:.1f} s, "
                 f"{rest:.2f} s ({rest / total:.1%}) outside the network"
             )
+
+
+def outlines(options):
+    """What the outline network adds at 4K, on a real map of the photo."""
+    image = photo(2160, 3840, options.photo)
+    crop, picture = torch.rand(1, 3, 384, 384), Pictures(image)[0]
+    merged = resize(torch.from_numpy(boost(image, ours(), "single"))[None, None], Size(1080, 1920))
+    native = seconds(partial(ours().predict, crop), 2)
+    plain = seconds(partial(resize_depth, merged, Size(2160, 3840)), 2)
+    added = seconds(partial(snap, merged, picture, find_outlines), 2) - plain
+    print(f"Outlines at 4K: {added:.2f} s, or {added / native:.2f} native passes of {native:.2f} s")
 
 
 def against_the_paper(options):

@@ -15,6 +15,7 @@ from depth_boost.boost_core.pipeline import boost_pictures
 from depth_boost.cli.pictures import colour_preview, draw_stages
 from depth_boost.cli.run import STAGES
 from depth_boost.files.images import read_image
+from depth_boost.models.outline_network import find_outlines
 
 FOLDER = ROOT / "docs" / "images"
 # Left and top, as shares of the photo, of the details shown at 100%.
@@ -41,7 +42,9 @@ def sheet(name, tiles, columns, size):
 FOLDER.mkdir(exist_ok=True)
 image, backend = read_image(options.photo).pixels, cached_backend("dpt-large", options.cache)
 stages = dict.fromkeys(STAGES)
-(depth,) = boost_pictures(Pictures(image), backend, load_merger(), Settings(), callbacks=draw_stages(image, stages))
+(depth,) = boost_pictures(
+    Pictures(image), backend, load_merger(), find_outlines, Settings(), callbacks=draw_stages(image, stages)
+)
 views = {
     "Photo": image,
     "One pass": colour_preview(boost_maps(image, backend, "single")[0]),

@@ -1,35 +1,38 @@
-"""Quality with DPT-Large: the presets, the mergers, 8-bit foreign estimates, and the paper's two tables."""
+"""Quality: the presets, the mergers, 8-bit foreign estimates, and the paper's two tables."""
 
 import argparse
 import json
-from dataclasses import replace
 from pathlib import Path
 
 import cv2
 import numpy as np
-import torch
 from common import cached_backend
 from harm import harm, step_shape
+from steps import in_eight_bits
 
-from depth_boost import BackendSpec, Settings, boost, load_merger, plan
+from depth_boost import Settings, boost, load_merger, plan
 from depth_boost.boost_core import pipeline
-from depth_boost.boost_core.ops import Pictures, Size, resize, stretch
-from depth_boost.boost_core.planning import Level, Plan, find_context, search_resolution
+from depth_boost.boost_core.framing import Framing
+from depth_boost.boost_core.ops import Box, Pictures
+from depth_boost.boost_core.planning import Level, Plan, search_resolution
 from depth_boost.boost_core.planning.base import MAX_INPUT_SIDE
 from depth_boost.evaluation.datasets import find_scenes, known
 from depth_boost.evaluation.metrics import edge_f1, normalise, score
 from depth_boost.evaluation.report import mean_row, table
 from depth_boost.files.images import read_image
+from depth_boost.models.outline_network import find_outlines
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("dataset", type=Path, help="Middlebury scenes; a disparity_half.png beside each adds fine_f1")
+parser.add_argument("--model", default="dpt-large")
+parser.add_argument("--presets", nargs="*", default=["single", "fast", "balanced", "max"])
 parser.add_argument("--photos", type=Path, help="a folder of photos, to measure harm on")
 parser.add_argument("--paper-scenes", nargs="*", default=["Adirondack", "Piano"], help="for the slow `paper` rows")
 parser.add_argument("--only", nargs="*", default=["presets", "table1", "table2"], help="which tables")
 parser.add_argument("--cache", type=Path, help="a folder for the network's outputs")
 parser.add_argument("--json", type=Path, help="where to write the presets' rows, for pictures.py")
 options = parser.parse_args()
-backend, scenes = cached_backend("dpt-large", options.cache), find_scenes(options.dataset)
+backend, scenes = cached_backend(options.model, options.cache), find_scenes(options.dataset)
 
 
 # Each method takes an image, and returns its depth and the cost.
@@ -42,17 +45,19 @@ def one_pass(long_side):
 
     def method(image):
         pictures = Pictures(image)
-        side = min(long_side(pictures[0]) if callable(long_side) else long_side, MAX_INPUT_SIDE)
+        side = min(long_side(pictures) if callable(long_side) else long_side, MAX_INPUT_SIDE)
         size = pictures.size.scaled(side / max(pictures.size), backend.spec.multiple)
-        planned = Plan(pictures.size, backend.spec, (Level.whole(size),))
-        (depth,) = pipeline.double_estimate(pictures, [planned], backend, load_merger())
+        planned = Plan(Framing(pictures.size, Box(0, 0, *pictures.size)), backend.spec, (Level.whole(size),))
+        (depth,) = pipeline.double_estimate(pictures, [planned], backend, load_merger(), find_outlines)
         return depth.values.numpy(), planned.cost
 
     return method
 
 
 def r(percent):
-    return lambda picture: search_resolution(find_context(picture), backend.spec, percent).rx
+    return lambda pictures: (
+        search_resolution(pipeline.contexts_of(pictures, Settings(), False)[0], backend.spec, percent).rx
+    )
 
 
 def double_estimate(percent):
@@ -62,12 +67,6 @@ def double_estimate(percent):
 def bilateral(image):
     depth, cost = preset("single")(image)
     return cv2.bilateralFilter(normalise(depth), 15, 0.05, 5), cost
-
-
-def as_a_foreign_node(crops):
-    """Resized to the network's own grid, stretched for each crop, and cut to 8 bits."""
-    maps = backend.predict(resize(crops, Size.of(crops.shape).scaled(1, 32)))
-    return (stretch(torch.as_tensor(maps)) * 255).round()
 
 
 def show(title, methods, chosen=scenes):
@@ -88,10 +87,12 @@ def measure(scene, method):
 
 
 if "presets" in options.only:
-    foreign = replace(backend, predict=as_a_foreign_node, spec=BackendSpec(backend.spec.native_size))
-    methods = {name: preset(name) for name in ("single", "fast", "balanced", "max")}
-    methods |= {f"balanced, {name}": preset("balanced", merger=name) for name in ("closed-form", "network")}
-    rows, by_scene = show("Presets", methods | {"balanced, 8-bit foreign node": preset("balanced", foreign)})
+    foreign = in_eight_bits(backend)
+    methods = {name: preset(name) for name in options.presets}
+    if "balanced" in methods:
+        methods["balanced, merge network"] = preset("balanced", merger="network")
+        methods["balanced, 8-bit foreign node"] = preset("balanced", foreign)
+    rows, by_scene = show("Presets", methods)
     errors = {name: np.array([row["fitted_rmse"] for row in each]) for name, each in by_scene.items()}
     print(
         "Scenes whose fitted RMSE is worse than single's:",

@@ -1,7 +1,15 @@
 """How well a depth map follows a subject's true matte, in a band around its outline."""
 
+import argparse
+from pathlib import Path
+
 import numpy as np
+from common import cached_backend
 from scipy import ndimage
+
+from depth_boost import boost
+from depth_boost.evaluation.report import mean_row, table
+from depth_boost.files.images import read_image
 
 # As shares of the short side: the band reaches this far past the matte's soft part, and each side's depth is read
 # from twice as far out, averaged over the two sigmas.
@@ -40,3 +48,25 @@ def _level(depth, region):
         return close + 0.01 * wide
 
     return (spread(depth * region) + 1e-6 * depth[region].mean()) / (spread(1.0 * region) + 1e-6)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("mattes", type=Path, help="a folder of NAME.png with NAME_alpha.png")
+    parser.add_argument("--model", default="dpt-large")
+    parser.add_argument("--presets", nargs="*", default=["single", "fast", "balanced"])
+    parser.add_argument("--only", nargs="*", metavar="NAME")
+    parser.add_argument("--cache", type=Path, help="a folder for the network's outputs")
+    options = parser.parse_args()
+    backend = cached_backend(options.model, options.cache)
+    names = options.only or sorted(path.stem.removesuffix("_alpha") for path in options.mattes.glob("*_alpha.png"))
+    for preset in options.presets:
+        rows = {}
+        for name in names:
+            image, alpha = (read_image(options.mattes / f"{name}{ending}.png").pixels for ending in ("", "_alpha"))
+            rows[name] = against_matte(alpha[..., 0] / 255, boost(image, backend, preset))
+        print(f"\n{preset}\n\n{table(rows | {'mean': mean_row(rows.values())})}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

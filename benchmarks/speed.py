@@ -15,6 +15,7 @@ from common import EXAMPLE_PHOTO, hardware
 PARTS = {
     "passes": networks.passes,
     "pipeline": networks.pipeline,
+    "outlines": networks.outlines,
     "paper": networks.against_the_paper,
     "gpu": gpu.run,
     "lens": scale.lens,

@@ -18,11 +18,11 @@ BOOSTING = {
     "crop sharpening": ("estimate._sharpened", _unchanged),
     "mirroring": ("planning.tiling.Patch", lambda box, inputs, mirrored: Patch(box, inputs)),
     "level weights": ("planning.budget_patches.MIN_WEIGHT", 1),
-    "terrace removal": ("merging.levels._without_terraces", _unchanged),
+    "terrace removal": ("merging.levels.without_terraces", _unchanged),
     "distrust": ("merging.closed_form.DISTRUST", 0),
     "trust voting": ("merging.levels.MIN_VOTE", 1e4),
     "calming": ("merging.finishing.calm", _unchanged),
-    "snapping": ("merging.finishing.snap", lambda depth, picture: resize_depth(depth, Size.of(picture.shape))),
+    "snapping": ("merging.finishing.snap", lambda depth, picture, _: resize_depth(depth, Size.of(picture.shape))),
 }
 LENS = {
     "lens rims": ("lens.layers.separate", lambda *_: []),

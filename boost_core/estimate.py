@@ -58,8 +58,7 @@ def oriented(values: Tensor, patch: Patch) -> Tensor:
 
 
 def estimate(picture: Tensor, plan: Plan, backend: Backend, progress: Progress | None = None) -> Estimates:
-    """The network runs as the maps are read, so only one batch of them is held at a time."""
-    plan.check_image(Size.of(picture.shape))
+    """`picture` is as the plan shows it. The network runs as the maps are read, so one batch is held at a time."""
     if any(side % backend.spec.multiple for level in plan.levels for size in level.inputs for side in size):
         raise DepthBoostError("The plan was made for another model. Use one backend for every step.")
     maps = (raw for level in plan.levels for raw in _run_level(picture, level, backend, progress))

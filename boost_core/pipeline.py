@@ -12,13 +12,15 @@ import torch
 from torch import Tensor
 
 from .backend import Backend
-from .clips import clip_contexts, steady
+from .clips import find_shots, steady
 from .depth_map import DepthMap
-from .errors import check_range
+from .errors import DepthBoostError, check_range
 from .estimate import Estimates, Estimator, estimate
-from .merging import Boosted, Draft, Merger, finish, merge, own_draft, with_strength
-from .ops import Size, one_each
-from .planning import Context, ImagePlan, Plan, find_context, plan_contexts
+from .framing import on_grey
+from .merging import Boosted, Draft, Merger, finish, merge, own_draft, reframed, with_strength
+from .ops import Pictures, Size, one_each
+from .outlines import OutlineFinder
+from .planning import Context, ImagePlan, Plan, find_contexts, plan_contexts
 from .settings import Settings
 from .spec import BackendSpec
 
@@ -42,9 +44,10 @@ SILENT = Callbacks()
 
 @torch.no_grad()
 def boost_pictures(
-    pictures: Sequence[Tensor],
+    pictures: Pictures,
     backend: Backend,
     merger: Merger,
+    finder: OutlineFinder,
     settings: Settings,
     *,
     clip: bool = False,
@@ -58,19 +61,22 @@ def boost_pictures(
     if callbacks.plans:
         callbacks.plans(plans)
     estimator = estimator_of(backend, [plan.whole for plan in plans], callbacks)
-    return with_strength(run_plans(pictures, plans, estimator, merger, settings, own, callbacks), strength, masks)
+    return with_strength(
+        run_plans(pictures, plans, estimator, merger, finder, settings, own, callbacks), strength, masks
+    )
 
 
-def find_contexts(pictures: Sequence[Tensor], settings: Settings, clip: bool) -> list[Context]:
-    if clip:
-        return clip_contexts(pictures, settings.threshold)
-    return [find_context(picture, settings.threshold) for picture in pictures]
+def contexts_of(pictures: Pictures, settings: Settings, clip: bool) -> list[Context]:
+    if not clip:
+        return [find_contexts(pictures, range(index, index + 1), settings)[0] for index in range(len(pictures))]
+    shots = find_shots(on_grey(picture, pictures.alpha(index)) for index, picture in enumerate(pictures))
+    return [context for shot, frames in enumerate(shots) for context in find_contexts(pictures, frames, settings, shot)]
 
 
 def plan_pictures(
-    pictures: Sequence[Tensor], spec: BackendSpec, settings: Settings, clip: bool = False, masks: Sequence[Tensor] = ()
+    pictures: Pictures, spec: BackendSpec, settings: Settings, clip: bool = False, masks: Sequence[Tensor] = ()
 ) -> list[ImagePlan]:
-    return plan_contexts(find_contexts(pictures, settings, clip), spec, settings, masks)
+    return plan_contexts(contexts_of(pictures, settings, clip), spec, settings, masks)
 
 
 def estimator_of(backend: Backend, plans: Sequence[Plan], callbacks: Callbacks = SILENT) -> Estimator:
@@ -87,10 +93,11 @@ def estimator_of(backend: Backend, plans: Sequence[Plan], callbacks: Callbacks =
 
 
 def run_plans(
-    pictures: Sequence[Tensor],
+    pictures: Pictures,
     plans: Sequence[ImagePlan],
     estimator: Estimator,
     merger: Merger,
+    finder: OutlineFinder,
     settings: Settings,
     own: Sequence[DepthMap] | None = None,
     callbacks: Callbacks = SILENT,
@@ -99,18 +106,19 @@ def run_plans(
     plans = one_each(plans, len(pictures), "plans")
 
     def run(index: int, picture: Tensor, start: DepthMap | None) -> Boosted:
-        base = _merge_views(picture, plans[index].base, estimator, merger, start, callbacks)
+        base = _merge_views(picture, estimator(picture, plans[index].base), merger, finder, start, callbacks)
         draft = merge(picture, estimator(picture, plans[index].patches), merger, base)
-        return finish(draft, picture, settings.snap_edges)
+        return finish(draft, picture, finder if settings.snap_edges else None)
 
     return _over_shots(run, pictures, [plan.base for plan in plans], own)
 
 
 def double_estimate(
-    pictures: Sequence[Tensor],
+    pictures: Pictures,
     plans: Sequence[Plan],
     backend: Backend,
     merger: Merger,
+    finder: OutlineFinder,
     own: Sequence[DepthMap] | None = None,
     callbacks: Callbacks = SILENT,
 ) -> list[Boosted]:
@@ -119,18 +127,19 @@ def double_estimate(
     estimator = estimator_of(backend, plans, callbacks)
 
     def run(index: int, picture: Tensor, start: DepthMap | None) -> Boosted:
-        draft = _merge_views(picture, plans[index], estimator, merger, start, callbacks)
+        draft = _merge_views(picture, estimator(picture, plans[index]), merger, finder, start, callbacks)
         kept = replace(draft, values=draft.values.cpu(), origin=draft.origin.cpu())
-        return replace(finish(draft, picture, snap_edges=False), draft=kept)
+        return replace(finish(draft, picture, None), draft=kept)
 
     return _over_shots(run, pictures, plans, own)
 
 
 def merge_patches(
-    pictures: Sequence[Tensor],
+    pictures: Pictures,
     plans: Sequence[Plan],
     backend: Backend,
     merger: Merger,
+    finder: OutlineFinder,
     bases: Sequence[DepthMap],
     settings: Settings,
     callbacks: Callbacks = SILENT,
@@ -141,10 +150,12 @@ def merge_patches(
 
     def run(index: int, picture: Tensor, base: DepthMap | None) -> Boosted:
         assert base is not None
-        start = draft_of(base) or own_draft(base, plans[index])
-        start.plan.check_image(Size.of(picture.shape))
+        start = draft_of(base) or own_draft(base, plans[index], picture, finder)
+        start.plan.framing.check_image(plans[index].image)
+        if start.plan.framing != plans[index].framing:
+            raise DepthBoostError("The base and the plan frame the image differently. Make both from one context.")
         draft = merge(picture, estimator(picture, plans[index]), merger, start)
-        return finish(draft, picture, settings.snap_edges)
+        return finish(draft, picture, finder if settings.snap_edges else None)
 
     return _over_shots(run, pictures, plans, bases)
 
@@ -154,9 +165,9 @@ def draft_of(base: DepthMap) -> Draft | None:
 
 
 def _merge_views(
-    picture: Tensor, plan: Plan, estimator: Estimator, merger: Merger, own: DepthMap | None, callbacks: Callbacks
+    picture: Tensor, views: Estimates, merger: Merger, finder: OutlineFinder, own: DepthMap | None, callbacks: Callbacks
 ) -> Draft:
-    start, views = own_draft(own, plan) if own else None, estimator(picture, plan)
+    start = own_draft(own, views.plan, picture, finder) if own else None
     if not callbacks.base:
         return merge(picture, views, merger, start)
     views = replace(views, maps=list(views.maps))
@@ -167,17 +178,25 @@ def _merge_views(
 
 def _over_shots(
     run: Callable[[int, Tensor, DepthMap | None], Boosted],
-    pictures: Sequence[Tensor],
+    pictures: Pictures,
     plans: Sequence[Plan],
     bases: Sequence[DepthMap] | None,
 ) -> list[Boosted]:
-    """Runs each image with its base, and steadies the frames of each shot."""
-    plans[0].check_image(Size.of(pictures[0].shape))
+    """Runs each image, as the network is shown it, with its base, and steadies the frames of each shot."""
+    plans[0].framing.check_image(Size.of(pictures[0].shape))
     for base in bases or ():
         base.check_image(plans[0].image)
     starts = one_each(bases or [None], len(pictures), "bases")
+
+    def frame(index: int) -> tuple[Tensor, Boosted]:
+        shown = plans[index].framing.shown(pictures[index])
+        return shown, run(index, shown, starts[index])
+
     maps: list[Boosted] = []
-    for shot, indices in groupby(range(len(plans)), lambda index: plans[index].shot):
-        frames = ((pictures[index], run(index, pictures[index], starts[index])) for index in indices)
-        maps += [depth for _, depth in frames] if shot is None else steady(frames)
+    for shot, group in groupby(range(len(plans)), lambda index: plans[index].shot):
+        indices = list(group)
+        frames = map(frame, indices)
+        finished = (depth for _, depth in frames) if shot is None else steady(frames)
+        for index, depth in zip(indices, finished, strict=True):
+            maps.append(reframed(depth, plans[index].framing, pictures[index]))
     return maps

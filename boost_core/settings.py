@@ -1,6 +1,7 @@
 """Every choice in the pipeline, and the presets as values of them. No torch, so that `--help` is instant."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 from .errors import MAX_PASSES, check_choice, check_range
 
@@ -10,6 +11,8 @@ EDGE_THRESHOLD = 0.4
 STARVED_PERCENT = 20.0
 HIGH_VIEWS = ("auto", "crops", "one pass", "none")
 SELECTIONS = ("budget", "paper")
+# Whether a picture wraps round, down and across.
+WRAPS = {"none": (False, False), "x": (False, True), "xy": (True, True)}
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,8 @@ class Settings:
     selection: str = "budget"
     budget: float = 35
     snap_edges: bool = True
+    wrap: str = "none"
+    flatten_blanks: bool = True
 
     def __post_init__(self) -> None:
         check_range("threshold", self.threshold, 0.01, 1)
@@ -29,6 +34,7 @@ class Settings:
         check_choice("high_view", self.high_view, HIGH_VIEWS)
         check_choice("selection", self.selection, SELECTIONS)
         check_range("budget", self.budget, 0, MAX_PASSES)
+        check_choice("wrap", self.wrap, WRAPS)
 
 
 PRESETS = {
@@ -41,8 +47,9 @@ PRESETS = {
 DEFAULT_PRESET = "balanced"
 
 
-def settings_of(preset: str | Settings) -> Settings:
-    if isinstance(preset, Settings):
-        return preset
-    check_choice("preset", preset, PRESETS)
-    return PRESETS[preset]
+def settings_of(preset: str | Settings, **changes: Any) -> Settings:
+    """The preset, with those of `changes` that are not None."""
+    if not isinstance(preset, Settings):
+        check_choice("preset", preset, PRESETS)
+        preset = PRESETS[preset]
+    return replace(preset, **{name: value for name, value in changes.items() if value is not None})

@@ -10,7 +10,7 @@ import numpy as np
 from tqdm import tqdm
 
 from .. import __version__
-from ..boost_core.settings import PRESETS, Settings
+from ..boost_core.settings import Settings, settings_of
 from ..files.atomic import digest
 from ..models.catalogue import MERGERS, MODELS
 
@@ -22,8 +22,7 @@ if TYPE_CHECKING:
 
 
 def settings_from(options: Namespace) -> Settings:
-    preset = PRESETS[options.preset]
-    return preset if options.budget is None else replace(preset, budget=options.budget)
+    return settings_of(options.preset, budget=options.budget, wrap=options.wrap, flatten_blanks=options.flatten_blanks)
 
 
 class Booster:
@@ -53,6 +52,7 @@ class Booster:
     def boost(self, pixels: np.ndarray, label: str, callbacks: "Callbacks | None" = None) -> "DepthMap":
         from ..boost_core.ops import Pictures
         from ..boost_core.pipeline import SILENT, boost_pictures
+        from ..models.outline_network import find_outlines
 
         merger, backend = self.networks
         with tqdm(desc=label[-40:], unit="pass", leave=False) as bar:
@@ -62,4 +62,6 @@ class Booster:
                 bar.update(done - bar.n)
 
             callbacks = replace(callbacks or SILENT, progress=advance)
-            return boost_pictures(Pictures(pixels), backend, merger, self.settings, callbacks=callbacks)[0]
+            return boost_pictures(Pictures(pixels), backend, merger, find_outlines, self.settings, callbacks=callbacks)[
+                0
+            ]

@@ -1,15 +1,17 @@
 """Every command's options. Nothing slow is imported here."""
 
-from argparse import ArgumentParser
+from argparse import ArgumentParser, BooleanOptionalAction
 from pathlib import Path
 
 from .. import __version__
-from ..boost_core.settings import DEFAULT_PRESET, PRESETS
+from ..boost_core.settings import DEFAULT_PRESET, PRESETS, WRAPS
 from ..boost_core.spec import KINDS, POLARITIES
 from ..files.formats import FORMATS, DepthFormat
 from ..models.catalogue import DEFAULT_MERGER, DEFAULT_MODEL, MERGERS, PRECISIONS
 
 DEFAULT = " (default: %(default)s)"
+# The scenes and the steps that each network is trained with.
+TRAININGS = {"merge": (2000, 2500), "outline": (3000, 11_000)}
 
 
 def make_parser() -> ArgumentParser:
@@ -23,7 +25,7 @@ def make_parser() -> ArgumentParser:
         ("export", "save a depth file in another format", (_export, _foreign_depth, _format)),
         ("models", "list the models, their licences, and which are on disk", (_folders,)),
         ("evaluate", "score against ground truth", (_evaluate, _foreign_depth, _planning, _running)),
-        ("train", "train a merge network", (_train, _device)),
+        ("train", "train the merge network or the outline network", (_train, _device)),
     ):
         command = commands.add_parser(name, help=summary, description=summary)
         for add in parts:
@@ -54,6 +56,12 @@ def _planning(parser: ArgumentParser) -> None:
     )
     parser.add_argument(
         "--budget", type=float, help="the most that an image may cost in native passes, in place of the preset's"
+    )
+    parser.add_argument("--wrap", choices=WRAPS, help="x for a 360 photo, xy for a tiling texture: leaves no seam")
+    parser.add_argument(
+        "--flatten-blanks",
+        action=BooleanOptionalAction,
+        help="bars, borders, plain backdrops and blank frames come back flat and far (default: on)",
     )
 
 
@@ -155,9 +163,8 @@ def _train(parser: ArgumentParser) -> None:
         metavar="DIR",
         help="for data and weights" + DEFAULT,
     )
-    for name, default, text in (
-        ("scenes", 2000, "procedural scenes"),
-        ("steps", 2500, "training steps"),
-        ("seed", 0, "for both"),
-    ):
-        parser.add_argument(f"--{name}", type=int, default=default, help=text + DEFAULT)
+    parser.add_argument("--network", default="merge", choices=TRAININGS, help="which one" + DEFAULT)
+    for index, name in enumerate(("scenes", "steps")):
+        defaults = ", ".join(f"{counts[index]} for {network}" for network, counts in TRAININGS.items())
+        parser.add_argument(f"--{name}", type=int, help=f"default: {defaults}")
+    parser.add_argument("--seed", type=int, default=0, help="for the scenes and the training" + DEFAULT)

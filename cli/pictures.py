@@ -7,7 +7,7 @@ from torch import Tensor
 
 from ..boost_core.depth_map import DepthMap
 from ..boost_core.estimate import Estimates
-from ..boost_core.merging import Draft, finish
+from ..boost_core.merging import Draft, finish, reframed
 from ..boost_core.ops import Pictures
 from ..boost_core.outputs import preview_size, show_depth, show_picture, show_plan, show_starved, show_views
 from ..boost_core.pipeline import Callbacks
@@ -23,11 +23,12 @@ def draw_stages(pixels: np.ndarray, drawn: dict[str, Tensor]) -> Callbacks:
 
     def draw_plans(plans: Sequence[ImagePlan]) -> None:
         drawn["edges"] = show_starved(plans[0].resolution, size)
-        drawn["patches"] = show_plan(plans[0].patches, show_picture(pictures[0], size))
+        drawn["patches"] = show_plan(plans[0].patches, show_picture(plans[0].base.framing.shown(pictures[0]), size))
 
     def draw_base(views: Estimates, base: Draft) -> None:
         drawn["low"], drawn["high"] = show_views(views, size)
-        drawn["base"] = show_depth(finish(base, pictures[0], snap_edges=False), size)
+        finished = finish(base, base.plan.framing.shown(pictures[0]), None)
+        drawn["base"] = show_depth(reframed(finished, base.plan.framing, pictures[0]), size)
 
     return Callbacks(plans=draw_plans, base=draw_base)
 

@@ -1,20 +1,26 @@
-"""`depth-boost train`: a merge network from the user's photos."""
+"""`depth-boost train`: one of our two networks, from the user's photos."""
 
 from argparse import Namespace
 
 from ..boost_core.errors import check_range
 from ..files.atomic import check_writable
+from .parser import TRAININGS
 from .sources import find_sources
 
 
 def main(options: Namespace) -> None:
-    for name, least, most in (("scenes", 1, 100_000), ("steps", 1, 10_000_000), ("seed", 0, 2**32 - 1)):
-        check_range(f"--{name}", getattr(options, name), least, most)
+    scenes, steps = (
+        usual if given is None else given
+        for given, usual in zip((options.scenes, options.steps), TRAININGS[options.network], strict=True)
+    )
+    check_range("--scenes", scenes, 1, 100_000)
+    check_range("--steps", steps, 1, 10_000_000)
+    check_range("--seed", options.seed, 0, 2**32 - 1)
     photos = [source.path for source in find_sources(options.inputs)]
     check_writable(options.output)
     from ..models.network import choose_device
     from ..training.run import prepare_and_train
 
     device = choose_device(options.device)
-    weights = prepare_and_train(photos, options.output, options.scenes, options.steps, options.seed, device)
-    print(f"Use it with --merger {weights}")
+    weights = prepare_and_train(options.network, photos, options.output, scenes, steps, options.seed, device)
+    print(f"Use it with --merger {weights}" if options.network == "merge" else weights)

@@ -107,6 +107,9 @@ def _read_deep(image: Image.Image, path: Path) -> np.ndarray:
     if pixels is None:
         raise ValueError("its pixels cannot be decoded")
     pixels = pixels[..., None] if pixels.ndim == 2 else pixels[..., [2, 1, 0, 3][: pixels.shape[2]]]
+    # A TIFF's extra channel of no stated kind is a saved selection, not transparency.
+    if image.format == "TIFF" and image.getexif().get(ExifTags.Base.ExtraSamples) in (0, (0,)):
+        pixels = pixels[..., :3]
     # OpenCV has already turned a TIFF upright. For a PNG, Pillow would decode it all again to look for a late tag.
     orientation = Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1) if image.format == "PNG" else 1
     turns, mirrored = ORIENTATIONS.get(orientation, (0, False))

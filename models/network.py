@@ -17,6 +17,8 @@ MAX_BATCH = 16
 MAX_BATCH_BYTES = 2 << 30
 # Peak activations for each input pixel and each byte of precision, with room to spare.
 BYTES_PER_PIXEL = 500
+# The modules that turn an encoder's features into depth, by their names in every family.
+DECODERS = ("fusion_stage", "head", "relative_head", "decoder")
 
 
 def choose_device(name: str | torch.device = "auto") -> torch.device:
@@ -49,8 +51,13 @@ class Body(nn.Module):
 
     @property
     def last(self) -> nn.Module:
-        """The part that produces depth values. It stays float32, since half precision there terraces slopes."""
+        """The part that produces depth values."""
         return [layer for layer in self.modules() if isinstance(layer, nn.Conv2d) and layer.out_channels == 1][-1]
+
+    def float32_parts(self, dtype: torch.dtype) -> list[nn.Module]:
+        """What would terrace slopes in `dtype`: the last part, and the decoder too in bfloat16, which has 8 bits."""
+        decoder = [module for name, module in self.named_modules() if name.rpartition(".")[2] in DECODERS]
+        return [self.last, *decoder] if dtype == torch.bfloat16 else [self.last]
 
 
 class Network(nn.Module):
@@ -65,13 +72,15 @@ class Network(nn.Module):
         self.deviation: Tensor
         self.register_buffer("mean", torch.tensor(model.mean).view(1, 3, 1, 1))
         self.register_buffer("deviation", torch.tensor(model.deviation).view(1, 3, 1, 1))
-        exact = set(body.last.modules())
+        parts = body.float32_parts(dtype)
+        exact = {module for part in parts for module in part.modules()}
         for module in body.modules():
             for tensor in (*module.parameters(recurse=False), *module.buffers(recurse=False)):
                 if tensor.is_floating_point():
                     layout = torch.channels_last if tensor.ndim == 4 else torch.preserve_format
                     tensor.data = tensor.to(torch.float32 if module in exact else dtype, memory_format=layout)
-        body.last.register_forward_pre_hook(_arguments_to_float32, with_kwargs=True)
+        for part in parts:
+            part.register_forward_pre_hook(_arguments_to_float32, with_kwargs=True)
         if device.type == "cpu" and (
             dtype == torch.float32 or (dtype == torch.bfloat16 and cpu_kernels.has_bfloat16())
         ):
@@ -85,7 +94,8 @@ class Network(nn.Module):
 
     @property
     def bytes_per_crop(self) -> int:
-        return self.spec.native_size**2 * BYTES_PER_PIXEL * self.compute_dtype.itemsize
+        decoder_bytes = 2 if self.compute_dtype == torch.float16 else 4
+        return self.spec.native_size**2 * BYTES_PER_PIXEL * decoder_bytes
 
     def batch_size(self) -> int:
         """A CPU gains nothing from batches; a GPU takes what fits in half of its free memory."""

@@ -1,6 +1,7 @@
 """A pair of nodes between which any IMAGE -> IMAGE depth node does the estimating."""
 
 from itertools import islice
+from typing import Any
 
 from torch import Tensor
 
@@ -12,6 +13,7 @@ from ..boost_core.pipeline import plan_pictures, run_plans
 from ..boost_core.planning import ImagePlan, Plan
 from ..boost_core.settings import Settings, settings_of
 from ..boost_core.spec import NATIVE_SIZES, BackendSpec, Kind
+from ..models.outline_network import find_outlines
 from . import host, sockets
 from .host import io
 from .sockets import CATEGORY
@@ -37,6 +39,7 @@ class DepthBoostSplitCrops(io.ComfyNode):
                 io.Int.Input("native_size", default=518, min=least, max=most, tooltip=tooltip),
                 sockets.clip_input(),
                 io.Mask.Input("mask", optional=True, tooltip="Patches go only where this is white."),
+                *sockets.framing_inputs(),
             ],
             outputs=[
                 io.Image.Output("crops", is_output_list=True, tooltip="To your depth node, which runs once for each."),
@@ -47,14 +50,22 @@ class DepthBoostSplitCrops(io.ComfyNode):
 
     @classmethod
     def execute(
-        cls, image: Tensor, preset: str, native_size: int, clip: bool, mask: Tensor | None = None
+        cls,
+        image: Tensor,
+        preset: str,
+        native_size: int,
+        clip: bool,
+        mask: Tensor | None = None,
+        transparency: Tensor | None = None,
+        **framing: Any,
     ) -> io.NodeOutput:
-        pictures, settings = Pictures(image), settings_of(preset)
+        pictures, settings = sockets.pictures(image, transparency), settings_of(preset, **framing)
         plans = plan_pictures(pictures, BackendSpec(native_size), settings, clip, sockets.masks(mask, pictures.size))
         host.show_cost(cls, plans)
+        shown = (plan.base.framing.shown(picture) for picture, plan in zip(pictures, plans, strict=True))
         views = [
             crop.permute(0, 2, 3, 1).contiguous()
-            for picture, plan in zip(pictures, plans, strict=True)
+            for picture, plan in zip(shown, plans, strict=True)
             for level in plan.whole.levels
             for crop in cut_crops(picture, level)
         ]
@@ -114,4 +125,6 @@ class DepthBoostMergeCrops(io.ComfyNode):
         def estimator(_: Tensor, plan: Plan) -> Estimates:
             return Estimates(plan, islice(maps, plan.passes), kind[0])
 
-        return sockets.with_image(run_plans(pictures, plans, estimator, sockets.merger_named(merger[0]), settings))
+        return sockets.with_image(
+            run_plans(pictures, plans, estimator, sockets.merger_named(merger[0]), find_outlines, settings)
+        )

@@ -1,6 +1,7 @@
 """The nodes that run the network: the two long stages, and all the stages in one."""
 
 from functools import partial
+from typing import Any
 
 from torch import Tensor
 
@@ -12,6 +13,7 @@ from ..boost_core.outputs import preview_size, show_depth, show_views
 from ..boost_core.pipeline import Callbacks, boost_pictures, double_estimate, merge_patches
 from ..boost_core.planning import Plan, Resolution, plan_base
 from ..boost_core.settings import HIGH_VIEWS, Settings, settings_of
+from ..models.outline_network import find_outlines
 from . import host, sockets
 from .host import HostedBackend, io
 from .planning import RESOLUTION_TIP
@@ -66,7 +68,7 @@ class DoubleEstimate(io.ComfyNode):
 
         ready = backend.ready(pictures.size)
         callbacks = Callbacks(progress=host.progress(ready.spec.kind), base=keep_views)
-        maps = double_estimate(pictures, plans, ready, sockets.merger_named(merger), base, callbacks)
+        maps = double_estimate(pictures, plans, ready, sockets.merger_named(merger), find_outlines, base, callbacks)
         previews = (*zip(*views, strict=True), (show_depth(depth, size) for depth in maps))
         return io.NodeOutput(maps, *(sockets.batch(each, len(maps)) for each in previews))
 
@@ -74,7 +76,7 @@ class DoubleEstimate(io.ComfyNode):
 class MergePatches(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
-        tooltip = "Make each depth step sharp at full size, on the photo's own edge. Off, the map is only enlarged."
+        tooltip = "Make each depth step sharp on the photo's own outline, hair included. Off, the map is only enlarged."
         return io.Schema(
             "MergePatches",
             "Merge Patches",
@@ -104,7 +106,9 @@ class MergePatches(io.ComfyNode):
         pictures = Pictures(image)
         ready, settings = backend.ready(pictures.size), Settings(snap_edges=snap_edges)
         callbacks = Callbacks(progress=host.progress(ready.spec.kind))
-        maps = merge_patches(pictures, plan, ready, sockets.merger_named(merger), base, settings, callbacks)
+        maps = merge_patches(
+            pictures, plan, ready, sockets.merger_named(merger), find_outlines, base, settings, callbacks
+        )
         return sockets.with_image(maps)
 
 
@@ -127,6 +131,7 @@ class DepthBoost(io.ComfyNode):
                 io.Mask.Input(
                     "mask", optional=True, tooltip="Patches go, and detail is added, only where this is white."
                 ),
+                *sockets.framing_inputs(),
             ],
             outputs=sockets.depth_outputs(),
             hidden=[io.Hidden.unique_id],
@@ -142,9 +147,14 @@ class DepthBoost(io.ComfyNode):
         merger: str,
         base: list[DepthMap] | None = None,
         mask: Tensor | None = None,
+        transparency: Tensor | None = None,
+        **framing: Any,
     ) -> io.NodeOutput:
-        pictures, settings, merge = Pictures(image), settings_of(preset), sockets.merger_named(merger)
+        pictures, settings = sockets.pictures(image, transparency), settings_of(preset, **framing)
+        merge = sockets.merger_named(merger)
         ready, masks = backend.ready(pictures.size), sockets.masks(mask, pictures.size)
         callbacks = Callbacks(partial(host.show_cost, cls), host.progress(ready.spec.kind))
-        maps = boost_pictures(pictures, ready, merge, settings, clip=clip, own=base, masks=masks, callbacks=callbacks)
+        maps = boost_pictures(
+            pictures, ready, merge, find_outlines, settings, clip=clip, own=base, masks=masks, callbacks=callbacks
+        )
         return sockets.with_image(maps)

@@ -6,10 +6,11 @@ from torch import Tensor
 
 from ..boost_core.depth_map import DepthMap, depth_from_image
 from ..boost_core.merging import with_strength
-from ..boost_core.ops import Size
+from ..boost_core.ops import Pictures, Size, one_each
 from ..boost_core.outputs import FITS, MAX_RADIUS_PERCENT, to_grey, to_mask
 from ..boost_core.spec import POLARITIES, Kind
-from . import sockets
+from ..models.outline_network import find_outlines
+from . import host, sockets
 from .host import io
 from .sockets import CATEGORY, DEPTH, batch, choice, number
 
@@ -120,13 +121,25 @@ class DepthBoostRangeMask(io.ComfyNode):
                 number("far", 0.5, 0, 1, 0.01, "The far limit: 0 is the far end of the map's range."),
                 number("near", 1, 0, 1, 0.01, "The near limit: 1 is the near end of the map's range."),
                 number("softness", 0.02, 0, 1, 0.01, "How far beyond the limits the mask fades out."),
+                io.Image.Input(
+                    "image", optional=True, tooltip="The photo. With it, the mask is a soft matte with its hair."
+                ),
             ],
             outputs=[io.Mask.Output("mask", tooltip="White inside the range.")],
         )
 
     @classmethod
-    def execute(cls, depth: list[DepthMap], far: float, near: float, softness: float) -> io.NodeOutput:
-        return io.NodeOutput(batch((to_mask(each, far, near, softness) for each in depth), len(depth)))
+    def execute(
+        cls, depth: list[DepthMap], far: float, near: float, softness: float, image: Tensor | None = None
+    ) -> io.NodeOutput:
+        pictures = [None] * len(depth) if image is None else one_each(Pictures(image), len(depth), "photos")
+        if image is not None:
+            host.make_room(Pictures(image).size)
+        masks = (
+            to_mask(each, far, near, softness, picture, find_outlines, host.device())
+            for each, picture in zip(depth, pictures, strict=True)
+        )
+        return io.NodeOutput(batch(masks, len(depth)))
 
 
 class DepthBoostStrength(io.ComfyNode):

@@ -1,12 +1,14 @@
 """The three stages that only look at the image: context, resolution and patches."""
 
+from typing import Any
+
 from torch import Tensor
 
 from ..boost_core.depth_map import DepthMap
 from ..boost_core.errors import MAX_PASSES
-from ..boost_core.ops import Pictures, one_each
+from ..boost_core.ops import one_each
 from ..boost_core.outputs import preview_size, show_context, show_plan, show_starved
-from ..boost_core.pipeline import draft_of, find_contexts
+from ..boost_core.pipeline import contexts_of, draft_of
 from ..boost_core.planning import (
     Context,
     Plan,
@@ -18,7 +20,7 @@ from ..boost_core.planning import (
     search_resolution,
 )
 from ..boost_core.settings import SELECTIONS, Settings
-from . import host
+from . import host, sockets
 from .host import HostedBackend, io
 from .sockets import (
     CONTEXT,
@@ -58,6 +60,7 @@ class ContextEdges(io.ComfyNode):
                     "Lower counts fainter edges as context, which allows finer patches.",
                 ),
                 clip_input(),
+                *sockets.framing_inputs(),
             ],
             outputs=[
                 CONTEXT.Output("context", tooltip="For Resolution Search and Select Patches."),
@@ -66,9 +69,11 @@ class ContextEdges(io.ComfyNode):
         )
 
     @classmethod
-    def execute(cls, image: Tensor, threshold: float, clip: bool) -> io.NodeOutput:
-        pictures = Pictures(image)
-        contexts = find_contexts(pictures, Settings(threshold=threshold), clip)
+    def execute(
+        cls, image: Tensor, threshold: float, clip: bool, transparency: Tensor | None = None, **framing: Any
+    ) -> io.NodeOutput:
+        pictures = sockets.pictures(image, transparency)
+        contexts = contexts_of(pictures, Settings(threshold=threshold, **framing), clip)
         size = preview_size(pictures.size, len(pictures))
         return io.NodeOutput(contexts, batch((show_context(context, size) for context in contexts), len(contexts)))
 
@@ -104,7 +109,7 @@ class ResolutionSearch(io.ComfyNode):
     def execute(cls, context: list[Context], backend: HostedBackend, starved_percent: float) -> io.NodeOutput:
         percent = Settings(starved_percent=starved_percent).starved_percent
         found = [search_resolution(each, backend.network.spec, percent) for each in context]
-        size = preview_size(context[0].image, len(context))
+        size = preview_size(context[0].framing.image, len(context))
         previews = (show_starved(each, size) for each in found)
         return io.NodeOutput(found, found[0].r0, found[0].rx, batch(previews, len(found)))
 
@@ -164,11 +169,11 @@ class SelectPatches(io.ComfyNode):
         count, settings = len(context), Settings(selection=selection, budget=budget)
         resolutions = one_each(resolution, count, "resolutions")
         done = [_done(*pair) for pair in zip(resolutions, one_each(base or [None], count, "bases"), strict=True)]
-        parts = zip(context, resolutions, done, masks_for(context, masks(mask, context[0].image)), strict=True)
+        parts = zip(context, resolutions, done, masks_for(context, masks(mask, context[0].framing.image)), strict=True)
         plans = [plan_patches(each, found, earlier, settings, limit) for each, found, earlier, limit in parts]
         cost = f"{cost_in_words(plans)}; {sum(plan.cost for plan in plans + done):.1f} with the base"
         host.show_text(cls, cost)
-        size = preview_size(context[0].image, count)
+        size = preview_size(context[0].framing.image, count)
         previews = (show_plan(plan, show_context(each, size)) for plan, each in zip(plans, context, strict=True))
         return io.NodeOutput(plans, batch(previews, count), cost)
 

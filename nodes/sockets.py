@@ -10,9 +10,9 @@ from torch import Tensor
 from ..boost_core.depth_map import FAR_TO_NEAR, DepthMap
 from ..boost_core.errors import check_choice
 from ..boost_core.merging import Merger
-from ..boost_core.ops import Size, as_masks
+from ..boost_core.ops import Pictures, Size, as_masks
 from ..boost_core.outputs import to_grey
-from ..boost_core.settings import DEFAULT_PRESET, PRESETS
+from ..boost_core.settings import DEFAULT_PRESET, PRESETS, WRAPS, Settings
 from ..boost_core.spec import KINDS, POLARITIES
 from ..models.catalogue import DEFAULT_MERGER, MERGERS, PAPER_MERGER_LICENCE
 from ..models.mergers import load_merger
@@ -67,6 +67,36 @@ def preset_input() -> Any:
 def clip_input() -> Any:
     tooltip = "Treat the batch as frames of a video, so that depth does not flicker. Off, each image stands alone."
     return io.Boolean.Input("clip", default=False, tooltip=tooltip)
+
+
+def framing_inputs() -> list[Any]:
+    """Optional, so that prompts saved without them still run."""
+    return [
+        io.Mask.Input(
+            "transparency",
+            optional=True,
+            tooltip="Load Image's mask: white where the image is transparent. Those pixels become the farthest.",
+        ),
+        io.Combo.Input(
+            "wrap",
+            options=list(WRAPS),
+            default=Settings.wrap,
+            optional=True,
+            advanced=True,
+            tooltip="x for a 360 photo, xy for a tiling texture: the map then has no seam.",
+        ),
+        io.Boolean.Input(
+            "flatten_blanks",
+            default=Settings.flatten_blanks,
+            optional=True,
+            advanced=True,
+            tooltip="Black bars, borders, plain backdrops and blank frames come back flat and far.",
+        ),
+    ]
+
+
+def pictures(image: Tensor, transparency: Tensor | None) -> Pictures:
+    return Pictures(image, _unless_empty(transparency))
 
 
 def kind_inputs() -> list[Any]:
@@ -136,5 +166,9 @@ def as_image(grey: Tensor) -> Tensor:
 
 
 def masks(mask: Tensor | None, image: Size) -> list[Tensor]:
+    return as_masks(_unless_empty(mask), image)
+
+
+def _unless_empty(mask: Tensor | None) -> Tensor | None:
     """An empty mask counts as none, since Load Image gives one for every opaque file."""
-    return [] if mask is None or not mask.any() else as_masks(mask, image)
+    return mask if mask is not None and mask.any() else None

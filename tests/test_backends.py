@@ -10,8 +10,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import torch
 import transformers
+from harm import ripple
 from safetensors.torch import load_file, save_file
+from skimage.data import astronaut
 from standins import save_tiny_model
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_map_only
 
 from depth_boost import DepthBoostError, boost, load_backend
 from depth_boost.boost_core.ops import Pictures, Size, view
@@ -72,6 +76,27 @@ def test_dpt_large_on_the_fast_path_matches_stock_float32(dpt_large):
     with torch.no_grad():
         expected = stock(crop * 2 - 1).predicted_depth
     assert (dpt_large.predict(crop) - expected).square().mean().sqrt() < 0.003 * (expected.max() - expected.min())
+
+
+class ExactProducts(TorchDispatchMode):
+    """Half-precision products as hardware makes them, summed in float32 and rounded once. Any CPU is quick at this."""
+
+    def __torch_dispatch__(self, operator, types, args=(), kwargs=None):
+        name, kwargs = operator.overloadpacket.__name__, kwargs or {}
+        if not name.endswith(("mm", "matmul", "linear", "conv2d", "conv_transpose2d", "convolution", "attention")):
+            return operator(*args, **kwargs)
+        return operator(*tree_map_only(torch.Tensor, torch.Tensor.float, args), **kwargs).to(args[0].dtype)
+
+
+@pytest.mark.parametrize("precision", ["bfloat16", "float16"])
+def test_half_precision_leaves_a_face_smooth(precision):
+    crop = view(Pictures(astronaut()[:256, 100:356])[0], Size(384, 384))
+    exact, half = (load_backend("dpt-large", device="cpu", precision=name).predict for name in ("float32", precision))
+    with ExactProducts():
+        rough = half(crop)
+    found = ripple(rough[0].numpy(), exact(crop)[0].numpy())
+    print(found)
+    assert found < 3e-4
 
 
 def test_a_half_downloaded_or_incomplete_folder_is_explained(tmp_path, tiny_model):

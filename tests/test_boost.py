@@ -45,7 +45,7 @@ def test_batches_shrink_when_memory_runs_out_and_the_result_is_the_same(image):
 def test_the_images_type_does_not_change_the_result(image):
     expected = boost(image, backend(), "fast")
     assert expected.dtype == np.float32
-    rgba = np.dstack([image, image[..., 0]])
+    rgba = np.dstack([image, np.full_like(image[..., 0], 255)])
     for form in (image / 255, image.astype(np.uint16) * 257, image[..., 0], rgba, torch.from_numpy(image).half() / 255):
         result = boost(form, backend(), "fast")
         assert type(result) is type(form) and np.array_equal(result, expected)
@@ -117,6 +117,28 @@ def test_an_own_base_keeps_its_own_sharp_edges():
     image, truth = scene(2, 900, 1260)
     steps = np.abs(np.diff(truth)) > 0.2
     assert np.abs(np.diff(boost(image, backend(), base=truth)) - np.diff(truth))[steps].mean() < 0.01
+
+
+@pytest.mark.parametrize("levels", [12, 30, 200])
+@pytest.mark.parametrize("kind", ["inverse depth", "depth"])
+def test_an_eight_bit_base_loses_its_terraces_and_keeps_its_steps(levels, kind):
+    truth = np.linspace(20, 20 + levels, 600)[:, None].repeat(400, 1) / 255
+    truth[200:400, 250:350] = 1
+    base = depth_from_image((truth * 255).round().astype(np.uint8), kind)
+    depth = boost(truth, backend(), "fast", base=base)
+    rises = np.diff(depth[100:-100, 20:120].mean(1))
+    assert rises.max() < 3 * rises.mean()
+    assert np.abs(depth - base.values.numpy())[195:405, 245:355].max() < 0.004
+
+
+def test_a_brushs_hard_edge_gives_way_to_the_photos_outline():
+    rows, columns = np.indices((300, 420))
+    distance, grain = np.hypot(rows - 150, columns - 210), np.random.default_rng(0).normal(0, 0.02, (300, 420))
+    photo = 0.25 + 0.5 * (80.5 - distance).clip(0, 1) + cv2.GaussianBlur(grain, (0, 0), 1)
+    painted = np.float32(np.hypot(rows - 147, columns - 214) < 92)
+    steepness = cv2.morphologyEx(boost(photo, backend(), base=painted), cv2.MORPH_GRADIENT, np.ones((3, 3)))
+    print(np.median(steepness[abs(distance - 80) < 0.5]), steepness[abs(distance - 80) > 4].max())
+    assert np.median(steepness[abs(distance - 80) < 0.5]) > 0.7 and steepness[abs(distance - 80) > 4].max() < 0.12
 
 
 def test_strength_and_mask_blend_from_the_single_pass(image):

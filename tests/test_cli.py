@@ -48,6 +48,21 @@ def test_run_writes_what_python_computes_with_or_without_its_stages(command, tin
         assert np.array_equal(Image.open(path), (expected * 65535).round())
 
 
+def test_run_takes_transparency_wrapping_and_the_blanks_switch(command, tiny_model):
+    rgba = np.dstack([scene(0, 120, 160)[0], np.full((120, 160), 255, np.uint8)])
+    rgba[:15, :, :3] = rgba[-15:, :, :3] = rgba[40:70, 60:90, 3] = 0
+    Image.fromarray(rgba).save("a.png")
+    network = load_backend(tiny_model, device="cpu")
+    for flags, options in (
+        ((), {}),
+        (("--wrap", "xy"), {"wrap": "xy"}),
+        (("--no-flatten-blanks",), {"flatten_blanks": False}),
+    ):
+        assert "1 written" in command("run", "a.png", "--stages", *flags)[1]
+        expected = to_grey(boost(rgba, network, "fast", **options))
+        assert np.array_equal(Image.open("a_depth.png"), (expected * 65535).round())
+
+
 def test_a_rerun_redoes_only_what_changed(command):
     put("in/a.png"), put("in/b.png", 1)
     assert "2 written" in command("run", "in", "-o", "in")[1]

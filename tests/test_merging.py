@@ -5,8 +5,8 @@ from standins import error, scene
 from depth_boost import load_merger
 from depth_boost.boost_core.merging import PatchBatch
 from depth_boost.boost_core.merging.calming import calm
-from depth_boost.boost_core.ops import Pictures, Size, blur, resize, resize_depth, view
-from depth_boost.boost_core.outlines import harden, snap
+from depth_boost.boost_core.ops import Pictures, Size, blur, resize, view
+from depth_boost.boost_core.outlines import harden
 
 
 @pytest.fixture(params=["closed-form", "network"])
@@ -49,29 +49,23 @@ def test_a_flat_inverted_or_melted_detail_erases_no_edge(merger, spoil):
     assert error(merged, base) < 0.3 * base.std()
 
 
-def test_snapping_moves_a_soft_step_two_pixels_off_to_within_one_of_the_photos_edge():
-    image = torch.full((200, 400, 3), 0.2)
-    image[:, 202:] = 0.7
-    soft = blur((torch.arange(200) >= 100).float().expand(1, 1, 100, 200), 1.2)
-    row = snap(soft, Pictures(image)[0])[0, 0, 100]
-    assert row[200] < 0.25 and row[202] > 0.9
-    assert row.min() >= 0 and row.max() <= 1 + 1e-6
-
-
-def test_snapping_copies_no_texture_onto_a_slope():
-    noise = torch.rand(200, 400, 3, generator=torch.Generator().manual_seed(0))
-    slope = torch.linspace(0, 1, 200).expand(1, 1, 100, 200)
-    assert torch.allclose(snap(slope, Pictures(noise)[0]), resize_depth(slope, Size(200, 400)), atol=1e-6)
-
-
 def test_calming_removes_a_blotch_from_the_sky_and_keeps_a_new_object():
     origin = torch.zeros(1, 1, 300, 400)
     origin[..., 240:, :] = 1
     blotch, pole = torch.zeros_like(origin), torch.zeros_like(origin)
     blotch[..., 60:100, 60:100], pole[..., 50:240, 300:306] = 0.04, 0.3
-    calmed = calm(origin + blur(blotch, 10) + pole, resize(origin, Size(150, 200)))[0, 0]
+    calmed = calm(origin + blur(blotch, 10) + pole, resize(origin, Size(150, 200)), torch.zeros(1, 3, 300, 400).byte())[
+        0, 0
+    ]
     assert calmed[80, 80] - calmed[150, 180] < 0.012
     assert calmed[120, 303] - calmed[120, 320] > 0.28
+
+
+def test_calming_keeps_a_faint_distant_step_that_the_photo_shows():
+    origin, step = torch.zeros(1, 1, 300, 400), torch.zeros(1, 1, 300, 400)
+    origin[..., 240:, :], step[..., 40:160, 200:300] = 1, 1
+    calmed = calm(origin + blur(0.012 * step, 2), origin, (100 * step).byte().expand(1, 3, -1, -1))[0, 0]
+    assert calmed[100, 204] - calmed[100, 195] > 0.007
 
 
 def test_working_in_strips_changes_nothing(monkeypatch):

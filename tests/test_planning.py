@@ -5,7 +5,8 @@ from standins import SPEC
 
 from depth_boost import BackendSpec, DepthBoostError, Settings, plan
 from depth_boost.boost_core.ops import Pictures
-from depth_boost.boost_core.planning import find_context, search_resolution
+from depth_boost.boost_core.pipeline import contexts_of
+from depth_boost.boost_core.planning import search_resolution
 
 
 def lines_every(pitch, side=1024):
@@ -14,8 +15,12 @@ def lines_every(pitch, side=1024):
     return image
 
 
+def context_of(image):
+    return contexts_of(Pictures(image), Settings(), clip=False)[0]
+
+
 def resolution_of(image, percent=20):
-    return search_resolution(find_context(Pictures(image)[0]), BackendSpec(384), percent)
+    return search_resolution(context_of(image), BackendSpec(384), percent)
 
 
 @pytest.mark.parametrize("pitch", [256, 512])
@@ -29,7 +34,7 @@ def test_rx_grows_with_x_from_r0():
 
 
 def test_mirroring_the_image_mirrors_the_context(image):
-    plain, mirrored = (find_context(Pictures(each)[0]) for each in (image, image[:, ::-1]))
+    plain, mirrored = (context_of(each) for each in (image, image[:, ::-1]))
     assert (plain.edges != mirrored.edges.flip(3)).float().mean() < 1e-4
     assert torch.allclose(plain.density, mirrored.density.flip(3), atol=1e-3)
 

@@ -23,6 +23,7 @@ from depth_boost.boost_core.ops import (
     in_strips,
     resize,
     resize_depth,
+    resized_strips,
 )
 from depth_boost.boost_core.planning.tiling import MIN_OVERLAP, cover, starts
 from depth_boost.boost_core.settings import PRESETS
@@ -96,6 +97,13 @@ def test_enlarging_in_strips_is_bilinear_enlargement(values, factor, strip_value
         for rows, strip in enlarged_strips(values[0, 0, ..., None], factor, found):
             found[rows] = strip
     assert torch.allclose(found, expected, atol=1e-6)
+
+
+@given(maps(30), sizes(90, least=30), st.integers(1, 3000))
+def test_resizing_in_strips_is_bilinear_too(values, size, strip_values):
+    with patch(STRIP_VALUES, strip_values):
+        found = torch.cat([strip for _, strip in resized_strips(values, size)], 2)
+    assert torch.allclose(found, F.interpolate(values, size, mode="bilinear"), atol=1e-4)
 
 
 @given(maps(), st.integers(0, 20))

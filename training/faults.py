@@ -6,20 +6,22 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from .scenes import SIDE, Layer, compose, soften, spanning, waves
+from .noise import SIDE, in_places, soften, spanning, waves
+from .scenes import Layer, compose
+
+# Most hard outlines come out right, and the outline network must learn to leave those alone.
+VAGUE_HARD_SHARE, VAGUE_SUBJECT_SHARE = 0.05, 0.8
 
 
 def imitate(
     random: Generator, colour: np.ndarray, layers: Sequence[Layer], coarseness: float, crop: bool
 ) -> np.ndarray:
     """`coarseness` is scene pixels for each network pixel. A `crop` lacks context, so it drifts and melts edges."""
-    rows, columns = np.indices((SIDE, SIDE), np.float32)
     astray = spanning(random, 0.2, 0.7) * coarseness
-    rows, columns = (axis + astray * waves(random, round(14 / coarseness)) for axis in (rows, columns))
     acuity = spanning(random, 0.8, 2.2) * coarseness
     seen = [layers[0]]
     for layer in layers[1:]:
-        mask = cv2.remap(layer.mask, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        mask = _warped(random, layer.mask, astray, round(14 / coarseness))
         # Thin parts fade and small holes fill, more in some places than in others.
         blurred = soften(mask, acuity)
         blurred += (0.5 + 0.6 * waves(random, 5)).clip(0, 1) ** 2 * (soften(mask, 2.5 * acuity) - blurred)
@@ -44,3 +46,45 @@ def imitate(
             spanning(random, 0.05, 0.4) * waves(random, 1) + spanning(random, 0.005, 0.05) * waves(random, 4)
         )
     return depth.astype(np.float32)
+
+
+def merged_outline(random: Generator, layer: Layer) -> np.ndarray:
+    """The coverage that a merged map gives a layer: nearly right, or fat, webbed, veiled and ringed by a moat."""
+    mask = _warped(random, layer.mask, spanning(random, 0.1, 1), 14)
+    close = (
+        0.5 + (soften(mask, spanning(random, 0.4, 1.5)) - random.uniform(0.3, 0.5)) * spanning(random, 1.7, 5)
+    ).clip(0, 1)
+    if random.random() < 0.3:
+        close += in_places(random, 4, 0) * (soften(close, spanning(random, 1, 3)) - close)
+    if random.random() > (VAGUE_SUBJECT_SHARE if layer.subject else VAGUE_HARD_SHARE):
+        return close
+    extent = spanning(random, 3, 28) if layer.subject else spanning(random, 1.5, 9)
+    blurred = soften(_warped(random, layer.mask, extent * spanning(random, 0.05, 0.3), 8), spanning(random, 1, extent))
+    cut = 1 / (1 + np.exp(random.uniform(0, 1.8) + 0.7 * waves(random, 5)))
+    blob = _closed(blurred > cut, extent * random.random())
+    if random.random() < 0.5:
+        # What the network is unsure of lies somewhere between the two depths.
+        veil = (random.uniform(0.3, 1) + 0.3 * waves(random, int(random.integers(4, 20)))).clip(0, 1)
+        blob = blob * np.maximum(veil, (4 * soften(close, spanning(random, 1, 6)) - 1).clip(0, 1))
+    blob = soften(blob, spanning(random, 0.5, 2))
+    if random.random() < 0.35:
+        blob += in_places(random, 3) * (soften(blob, spanning(random, 2, 9)) - blob)
+    seen = close + in_places(random, 3, random.uniform(0.3, 2.5)) * (blob - close)
+    if random.random() < 0.4:
+        wisps = (3 * soften(mask, spanning(random, 0.7, 2.5))).clip(0, 1) * in_places(random, 5)
+        seen = np.maximum(seen, wisps * random.uniform(0.2, 0.8))
+    if random.random() < 0.3:
+        ring = np.minimum(seen - soften(seen, spanning(random, 2, 8)), 0)
+        seen = seen + ring * in_places(random, 6) * random.uniform(0.1, 0.9)
+    return seen
+
+
+def _closed(region: np.ndarray, radius: float) -> np.ndarray:
+    """With every gap and bay filled that a disc of this radius does not fit in."""
+    grown = cv2.distanceTransform((~region).astype(np.uint8), cv2.DIST_L2, 5) <= radius
+    return (cv2.distanceTransform(grown.astype(np.uint8), cv2.DIST_L2, 5) > radius).astype(np.float32)
+
+
+def _warped(random: Generator, mask: np.ndarray, pixels: float, cells: int) -> np.ndarray:
+    rows, columns = (axis + pixels * waves(random, cells) for axis in np.indices((SIDE, SIDE), np.float32))
+    return cv2.remap(mask, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)

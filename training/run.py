@@ -1,43 +1,58 @@
 """Prepares the data and trains. Every stored file is named after what it was made from, so none goes stale."""
 
 from collections.abc import Sequence
-from functools import partial
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import torch
+from safetensors.torch import load, save
 from torch import Tensor
 from tqdm import tqdm
 
-from ..boost_core.ops import Pictures, Size, view
+from ..boost_core.ops import Pictures, view
 from ..files.atomic import digest, write_atomically
 from ..files.images import read_image
-from .examples import SCENES_PER_FILE, from_scenes, stored
-from .train import train
+from . import merge_recipe, outline_recipe
+from .scenes import make_scene
+from .train import Recipe, train
 
+RECIPES = {"merge": merge_recipe.RECIPE, "outline": outline_recipe.RECIPE}
 # Textures are cut from photos at this long side.
 TEXTURE_SIDE = 1024
+SCENES_PER_FILE = 100
 
 
 def prepare_and_train(
-    photos: Sequence[Path],
-    folder: Path,
-    scenes: int,
-    steps: int,
-    seed: int,
-    device: torch.device,
+    name: str, photos: Sequence[Path], folder: Path, scenes: int, steps: int, seed: int, device: torch.device
 ) -> Path:
     """Returns the weights' file."""
-    names = [digest(photo.read_bytes()) for photo in photos]
-    textures = []
-    for photo in tqdm(photos, "photos"):
-        picture = Pictures(read_image(photo).pixels)[0]
-        small = view(picture, Size.of(picture.shape).within(TEXTURE_SIDE))
-        textures.append((small[0].permute(1, 2, 0) * 255).round().byte().numpy())
-    procedural: list[Tensor] = []
-    for number in tqdm(range(-(-scenes // SCENES_PER_FILE)), "scenes"):
-        path = folder / f"scenes_{digest(names, seed, number)}.safetensors"
-        procedural += stored(path, partial(from_scenes, seed, number, textures))
-    state_file = folder / f"state_{digest(names, scenes, steps, seed)}.pt"
-    weights = folder / "merge_network.safetensors"
-    write_atomically(weights, train(procedural, state_file, steps, seed, device))
+    source = name, [digest(photo.read_bytes()) for photo in photos], seed
+    textures = [_texture(photo) for photo in tqdm(photos, "photos")]
+
+    def stored(first: int) -> Tensor:
+        numbers = range(first, min(scenes, first + SCENES_PER_FILE))
+        path = folder / f"scenes_{digest(source, numbers)}.safetensors"
+        if not path.exists():
+            made = [make_example(RECIPES[name], textures, seed, number) for number in numbers]
+            write_atomically(path, save({"examples": torch.stack(made)}))
+        return load(path.read_bytes())["examples"]
+
+    firsts = range(0, scenes, SCENES_PER_FILE)
+    with ThreadPoolExecutor(torch.get_num_threads()) as pool:
+        examples = [example for each in tqdm(pool.map(stored, firsts), "scenes", len(firsts)) for example in each]
+    state_file, weights = folder / f"state_{digest(source, scenes, steps)}.pt", folder / f"{name}_network.safetensors"
+    write_atomically(weights, train(RECIPES[name], examples, state_file, steps, seed, device))
     return weights
+
+
+def make_example(recipe: Recipe, textures: Sequence[np.ndarray], seed: int, number: int) -> Tensor:
+    random = np.random.default_rng([seed, number])
+    colour, layers = make_scene(random, textures)
+    return torch.cat([torch.from_numpy(colour).permute(2, 0, 1), recipe.example(random, colour, layers)]).half()
+
+
+def _texture(photo: Path) -> np.ndarray:
+    pictures = Pictures(read_image(photo).pixels)
+    small = view(pictures[0], pictures.size.within(TEXTURE_SIDE))
+    return (small[0].permute(1, 2, 0) * 255).round().byte().contiguous().numpy()

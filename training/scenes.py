@@ -1,4 +1,4 @@
-"""Procedural scenes with exact depth: layers of blobs, branches, grilles and leaves, textured from photos."""
+"""Procedural scenes with exact depth and alpha: layers of hard and furry things, textured from photos."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,56 +7,62 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-SIDE = 256
-# Shapes are drawn this many times larger, for antialiased rims.
-OVERSAMPLING = 2
+from .noise import SIDE, in_places, soften, spanning, waves
+from .shapes import body, hard_shape, with_fur, with_leaves
+
+# This share of scenes is a portrait: a large subject, mostly furry or leafy, before little else. The rest is clutter.
+PORTRAIT_SHARE = 0.46
 
 
 class Layer(NamedTuple):
-    """(SIDE, SIDE) coverage, and inverse depth that is defined everywhere."""
+    """(SIDE, SIDE) coverage, and inverse depth that is defined everywhere.
+
+    subject: whether it is one of the things that a depth network is vague about.
+    """
 
     mask: np.ndarray
     depth: np.ndarray
-
-
-def soften(values: np.ndarray, sigma: float) -> np.ndarray:
-    return cv2.GaussianBlur(values, (0, 0), sigma)
-
-
-def waves(random: Generator, cells: int) -> np.ndarray:
-    """Smooth noise of unit spread, with about `cells` bumps across."""
-    noise = random.standard_normal((cells + 1, cells + 1)).astype(np.float32)
-    return cv2.resize(noise, (SIDE, SIDE), interpolation=cv2.INTER_CUBIC)
-
-
-def spanning(random: Generator, least: float, most: float) -> float:
-    """Log-uniform."""
-    return float(np.exp(random.uniform(np.log(least), np.log(most))))
+    subject: bool = False
 
 
 def make_scene(random: Generator, photos: Sequence[np.ndarray]) -> tuple[np.ndarray, list[Layer]]:
     """RGB in 0..1, and its layers from far to near."""
-    layers = [Layer(np.ones((SIDE, SIDE), np.float32), _plane(random, 0.25))]
+    layers = [Layer(np.ones((SIDE, SIDE), np.float32), _surface(random, spanning(random, 0.05, 0.8)))]
     palette = random.uniform(0.1, 0.8, 3)
     colour = _texture(random, photos, palette)
-    if random.random() < 0.3:
+    if random.random() < 0.35:
         colour = soften(colour, spanning(random, 1, 5))
+    portrait = random.random() < PORTRAIT_SHARE
+    subjects = [False] * random.choice([0, 0, 1, 2]) + [True] if portrait else [False] * random.integers(2, 12)
     nearest = layers[0].depth
-    for _ in range(random.integers(1, 10)):
-        mask = _shape(random)
-        bulge = soften(mask, spanning(random, 2, 8))
-        behind = float(np.quantile(nearest[mask > 0.5], 0.9)) if mask.max() > 0.5 else 0
-        depth = behind + spanning(random, 0.02, 0.6) + _plane(random, 0.08) + spanning(random, 0.003, 0.05) * bulge
+    for subject in subjects + [False] * (random.random() < 0.1):
+        mask, light = _outline(random, subject)
+        bulge = soften(mask, spanning(random, 2, 12))
+        behind = float(np.quantile(nearest[mask > 0.1], 0.95)) if mask.max() > 0.1 else 0
+        rise = spanning(random, 0.15, 0.9) if subject else spanning(random, 0.012, 0.6)
+        depth = behind + rise * (1 + _surface(random, 0.3) + spanning(random, 0.02, 0.4) * (bulge - 0.5))
+        if not subject and random.random() < 0.6:
+            bevel = _bevel(random, mask)
+            depth = depth - rise * spanning(random, 0.1, 0.9) * bevel
+            light = light * (1 + random.uniform(-0.6, 0.6) * (bevel * spanning(random, 1, 20)).clip(0, 1))
         mask = mask * (depth > nearest)
         shadow = np.roll(soften(mask, spanning(random, 1, 6)), random.integers(-9, 10, 2), (0, 1))
-        colour = colour * (1 - 0.6 * random.random() ** 2 * shadow[..., None])
-        shaded = _texture(random, photos, palette) * (1 + random.uniform(-0.3, 0.6) * (bulge[..., None] - 0.8))
-        alpha = soften(mask, spanning(random, 1, 3)) if random.random() < 0.1 else mask
-        colour = colour + alpha[..., None] * (shaded - colour)
-        layers.append(Layer(mask, depth))
-        nearest = np.where(mask > 0.5, depth, nearest)
-    noise = spanning(random, 0.001, 0.02) * random.standard_normal(colour.shape, np.float32)
-    return (soften(colour, spanning(random, 0.3, 1.1)) * spanning(random, 0.4, 1.3) + noise).clip(0, 1), layers
+        colour = colour * (1 - 0.6 * random.random() ** (4 if subject else 2) * shadow[..., None])
+        if random.random() < (0.7 if subject else 0.3):
+            palette = random.uniform(0.05, 0.8, 3)
+        light = light * (1 + random.uniform(-0.6, 0.8) * (bulge - 0.8))
+        light = light * np.exp(spanning(random, 0.05, 0.6) * waves(random, int(random.integers(2, 9))).clip(-3, 1))
+        shaded = _texture(random, photos, palette) * light[..., None]
+        if not subject:
+            shaded = _disguised(random, shaded, mask, colour)
+        if random.random() < 0.08:
+            defocus = spanning(random, 1, 3)
+            mask, shaded = soften(mask, defocus), soften(shaded, defocus)
+        # Light mixes linearly, which is about the square of sRGB.
+        colour = np.sqrt(colour**2 + mask[..., None] * (shaded**2 - colour**2))
+        layers.append(Layer(mask, depth, subject))
+        nearest = np.where(mask > 0.3, depth, nearest)
+    return _photographed(random, colour), layers
 
 
 def compose(layers: Sequence[Layer]) -> np.ndarray:
@@ -66,10 +72,64 @@ def compose(layers: Sequence[Layer]) -> np.ndarray:
     return depth
 
 
-def _plane(random: Generator, tilt: float) -> np.ndarray:
+def _bevel(random: Generator, mask: np.ndarray) -> np.ndarray:
+    """From 0 to 1 across a face that recedes from view, as a table's top does: steep, but no step."""
+    width, angle = spanning(random, 3, 40), random.uniform(0, 7)
+    if random.random() < 0.4:
+        inside = cv2.distanceTransform((mask > 0.5).astype(np.uint8), cv2.DIST_L2, 5)
+        return soften((1 - inside / width).clip(0, 1) ** 2, 1)
+    shifts = (np.linspace(0.1, 1, 10)[:, None] * width * [np.cos(angle), np.sin(angle)]).round().astype(int)
+    grown = np.pad(cv2.dilate(mask, np.ones((3, 3), np.uint8)), 40, mode="edge")
+    covered = np.mean([grown[40 + down :, 40 + across :][:SIDE, :SIDE] for down, across in shifts], 0)
+    return soften(1 - covered, 1 + width / 12)
+
+
+def _disguised(random: Generator, colour: np.ndarray, mask: np.ndarray, behind: np.ndarray) -> np.ndarray:
+    """Made things have rims, panels and reflections, which show more than their outlines and look like their ground."""
+    inside = cv2.distanceTransform((mask > 0.5).astype(np.uint8), cv2.DIST_L2, 5)
+    for _ in range(random.choice([0, 1, 1, 2, 3])):
+        kind = random.random()
+        if kind < 0.55:
+            rim = (spanning(random, 2, 30) * np.exp(0.3 * waves(random, 3)) - inside).clip(0, 1)
+            part = rim * in_places(random, 3, random.uniform(0.3, 2))
+        else:
+            part = hard_shape(random) if kind < 0.8 else in_places(random, 3, random.uniform(0, 2))
+        paint = (
+            soften(behind, spanning(random, 1, 12)) if random.random() < 0.7 else colour * spanning(random, 0.2, 2.5)
+        )
+        paint = paint * float(np.exp(random.normal(0, spanning(random, 0.05, 0.4))))
+        colour = colour + part[..., None] * (paint - colour)
+    return colour
+
+
+def _outline(random: Generator, subject: bool) -> tuple[np.ndarray, np.ndarray | float]:
+    if not subject:
+        return hard_shape(random), 1
+    mask, kind = body(random), random.random()
+    if kind < 0.3:
+        return with_leaves(random, mask)
+    if kind < 0.36:
+        return mask, 1
+    mask, light = with_fur(random, mask)
+    # The body is furry too: noise, smeared along one direction.
+    streak = cv2.warpAffine(
+        np.eye(15, dtype=np.float32), cv2.getRotationMatrix2D((7, 7), random.uniform(0, 180), 1), (15, 15)
+    )
+    grain = cv2.filter2D(random.standard_normal((SIDE, SIDE), np.float32), -1, streak)
+    return mask, light * np.exp(spanning(random, 0.005, 0.06) * grain)
+
+
+def _surface(random: Generator, tilt: float) -> np.ndarray:
+    """A slope with some relief, and now and then a crease or a fold."""
     axis = np.linspace(-0.5, 0.5, SIDE, dtype=np.float32)
     down, across = (tilt * random.random() * random.standard_normal(2)).tolist()
-    return down * axis[:, None] + across * axis + 0.05 * tilt * waves(random, 3)
+    plane = down * axis[:, None] + across * axis
+    if random.random() < 0.2:
+        plane = np.maximum(plane, 0)
+    for _ in range(random.choice([0, 0, 1, 2])):
+        # Folds and rounded things are steep, but they are not steps.
+        plane = plane + spanning(random, 0.02, 0.3) * soften(hard_shape(random), spanning(random, 3, 14))
+    return plane + tilt * (0.05 * waves(random, 3) + spanning(random, 0.001, 0.03) * waves(random, 10))
 
 
 def _texture(random: Generator, photos: Sequence[np.ndarray], palette: np.ndarray) -> np.ndarray:
@@ -77,48 +137,29 @@ def _texture(random: Generator, photos: Sequence[np.ndarray], palette: np.ndarra
     side = max(1, round(min(photo.shape[:2]) * spanning(random, 0.15, 1)))
     top, left = (random.integers(length - side + 1) for length in photo.shape[:2])
     crop = cv2.resize(photo[top : top + side, left : left + side], (SIDE, SIDE)).astype(np.float32) / 255
+    crop = np.ascontiguousarray(np.rot90(crop, int(random.integers(4)))[..., random.permutation(3)])
     # Objects in one room share much of their colour, so colour alone must not be enough.
     tint = palette * spanning(random, 0.4, 1.6) + spanning(random, 0.02, 0.25) * random.standard_normal(3)
-    texture = (np.rot90(crop, int(random.integers(4))) - crop.mean((0, 1))) * spanning(random, 0.1, 1.4) + tint
-    # Printed marks look like objects but have no depth.
-    for _ in range(random.integers(3)):
-        texture += _shape(random)[..., None] * (random.normal(0, 0.2) + random.normal(0, 0.06, 3))
-    return texture.clip(0.02, 1).astype(np.float32)
-
-
-def _shape(random: Generator) -> np.ndarray:
-    side = SIDE * OVERSAMPLING
-    canvas = np.zeros((side, side), np.uint8)
-    centre, kind = random.uniform(0, side, 2), random.random()
-
-    def blob(middle: np.ndarray, radius: float, value: int) -> None:
-        angles = np.sort(random.uniform(0, 2 * np.pi, random.choice([4, 5, 8, 40])))
-        lengths = radius * (1 + 0.3 * np.sin(random.integers(1, 5) * angles + random.uniform(0, 6)))
-        points = middle + np.stack([np.cos(angles), np.sin(angles)], 1) * lengths[:, None] * random.uniform(0.5, 1.3, 2)
-        cv2.fillPoly(canvas, [points.astype(np.int32)], value)
-
-    def stroke(start: np.ndarray, angle: float, length: float, bend: float, width: float) -> None:
-        angles = angle + bend * np.arange(16)
-        points = start + np.cumsum(np.stack([np.cos(angles), np.sin(angles)], 1), 0) * length / 16
-        cv2.polylines(canvas, [points.astype(np.int32)], False, 255, max(2, round(width)))
-
-    if kind < 0.4:
-        radius = spanning(random, 0.08, 0.6) * side
-        blob(centre, radius, 255)
-        for _ in range(random.choice([0, 0, 2, 6])):
-            blob(centre + random.normal(0, radius / 2, 2), spanning(random, 5, 50), 0)
-    elif kind < 0.65:
-        for _ in range(random.integers(1, 7)):
-            start, length = centre + random.normal(0, 50, 2), spanning(random, 0.2, 1) * side
-            stroke(start, random.uniform(0, 7), length, random.normal(0, 0.04), spanning(random, 3, 40))
-    elif kind < 0.8:
-        angle, width = random.choice([0, np.pi / 2, random.uniform(0, 7)]), spanning(random, 3, 24)
-        for turn in (0, np.pi / 2)[: random.integers(1, 3)]:
-            pitch = width * random.uniform(2, 7) * np.array([-np.sin(angle + turn), np.cos(angle + turn)])
-            for index in range(random.integers(1, 6)):
-                stroke(centre + (1 - 4 * turn / np.pi) * index * pitch, angle + turn, 0.6 * side, 0, width)
+    tint, average = tint.astype(np.float32).clip(0.03, 1), np.array(cv2.mean(crop)[:3], np.float32)
+    if random.random() < 0.6:
+        texture = (crop - average) * spanning(random, 0.04, 1.4) + tint
     else:
-        radius = spanning(random, 8, 40)
-        for _ in range(random.integers(4, 30)):
-            blob(centre + random.normal(0, 3 * radius, 2), radius, 255)
-    return cv2.resize(canvas, (SIDE, SIDE), interpolation=cv2.INTER_AREA).astype(np.float32) / 255
+        shade = (crop[..., :1] + 0.05) / (average[0] + 0.05)
+        texture = tint * shade ** spanning(random, 0.3, 1.5) + 0.2 * (crop - average)
+    # Printed marks look like objects but have no depth.
+    for _ in range(random.choice([0, 0, 1, 2, 3])):
+        texture += hard_shape(random)[..., None] * np.float32(random.normal(0, 0.2) + random.normal(0, 0.08, 3))
+    return texture.clip(0.02, 1)
+
+
+def _photographed(random: Generator, colour: np.ndarray) -> np.ndarray:
+    noise = spanning(random, 0.001, 0.015) * random.standard_normal(colour.shape, np.float32)
+    grey = colour.mean(2, keepdims=True)
+    colour = grey + (colour - grey) * random.uniform(0.15, 1.1)
+    exposure = min(3, random.uniform(0.12, 0.6) / float(grey.mean()))
+    exposed = soften(colour, spanning(random, 0.3, 0.9)) * exposure + noise
+    levels = (exposed.clip(0, 1) * 255).round().astype(np.uint8)
+    if random.random() < 0.3:
+        jpeg = cv2.imencode(".jpg", levels, [cv2.IMWRITE_JPEG_QUALITY, int(random.integers(70, 98))])[1]
+        levels = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))
+    return levels.astype(np.float32) / 255

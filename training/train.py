@@ -1,91 +1,90 @@
-"""The training loop: seeded, and resumable to the same result."""
+"""The training loop of both networks: seeded, and resumable to the same result."""
 
 import io
-import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
+import torch.nn.functional as F
+from numpy.random import Generator
 from safetensors.torch import save
-from torch import Tensor
+from torch import Tensor, nn
 from tqdm import tqdm
 
-from ..boost_core.ops import blur
 from ..files.atomic import write_atomically
-from ..models.merge_network import MergeNetwork
-from ..models.network import choose_dtype
-from .examples import MAPS
+from .scenes import Layer
 
-BATCH = 12
-CROP = 112
-LEARNING_RATE = 2e-3
 WARM_UP_STEPS = 100
+# The learning rate falls to nothing over this last share of the steps.
+COOLING_SHARE = 0.6
 SAVE_EVERY = 200
-# Depth differences are compared over these distances: sharpness at the first, the order of neighbours at the last.
-DISTANCES = (1, 3, 8, 16)
-ORDER_WEIGHT = 0.1
+# Of up to this many random crops, the one with most depth edges is taken.
+MAX_TRIES = 4
 
 
-def train(scenes: Sequence[Tensor], state_file: Path, steps: int, seed: int, device: torch.device) -> bytes:
-    """Returns the weights as a safetensors file's content."""
+@dataclass(frozen=True)
+class Recipe:
+    """All that differs between the networks.
+
+    example: a scene's colour and layers to the (C, h, w) maps that `loss` needs.
+    loss: takes the network, and a batch's RGB and maps.
+    crop: a training crop's side. halved_share: the share of them that are cut from a scene at half its size.
+    """
+
+    network: Callable[[], nn.Module]
+    example: Callable[[Generator, np.ndarray, Sequence[Layer]], Tensor]
+    loss: Callable[[Any, Tensor, Tensor], Tensor]
+    optimisers: Callable[[Any], list[torch.optim.Optimizer]]
+    batch: int
+    crop: int
+    halved_share: float = 0
+
+
+def train(
+    recipe: Recipe, examples: Sequence[Tensor], state_file: Path, steps: int, seed: int, device: torch.device
+) -> bytes:
+    """Each example is RGB and then its maps. Returns the weights as a safetensors file's content."""
     torch.manual_seed(seed)
-    network = MergeNetwork().to(device)
-    optimiser = torch.optim.AdamW(network.parameters(), LEARNING_RATE, (0.9, 0.98), weight_decay=0.01)
-    done = 0
+    network = recipe.network().to(device)
+    optimisers, done = recipe.optimisers(network), 0
+    parts: list[Any] = [network, *optimisers]
     if state_file.exists():
-        state = torch.load(state_file, map_location=device, weights_only=True)
-        network.load_state_dict(state["network"])
-        optimiser.load_state_dict(state["optimiser"])
-        done = state["done"]
-    half = device.type != "mps" and choose_dtype("auto", device) != torch.float32
-    bar = tqdm(range(done, steps), "training", steps, initial=done, mininterval=5)
+        done, states = torch.load(state_file, map_location=device, weights_only=True)
+        for part, state in zip(parts, states, strict=True):
+            part.load_state_dict(state)
+    bar, errors = tqdm(range(done, steps), "training", steps, initial=done, mininterval=5), []
     for step in bar:
-        for group in optimiser.param_groups:
-            group["lr"] = LEARNING_RATE * min((step + 1) / WARM_UP_STEPS, (1 + math.cos(math.pi * step / steps)) / 2)
-        batch = _batch(np.random.default_rng([seed, step]), scenes).to(device)
-        base, detail, merged, target = batch[:, :MAPS].split(1, 1)
-        with torch.autocast(device.type, torch.bfloat16, enabled=half):
-            result = network.correct(base, detail, merged, batch[:, MAPS:])
-        error = loss(result, target)
-        optimiser.zero_grad()
+        batch = _batch(np.random.default_rng([seed, step]), recipe, examples).to(device)
+        error = recipe.loss(network, batch[:, :3], batch[:, 3:])
+        network.zero_grad()
         error.backward()
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 1)
-        optimiser.step()
+        nn.utils.clip_grad_norm_(network.parameters(), 1)
+        pace = min(1, (step + 1) / WARM_UP_STEPS, (1 - step / steps) / COOLING_SHARE)
+        for optimiser in optimisers:
+            optimiser.param_groups[0]["lr"] = pace * optimiser.defaults["lr"]
+            optimiser.step()
+        errors.append(error.detach())
         if (step + 1) % SAVE_EVERY == 0 or step + 1 == steps:
-            bar.set_postfix(loss_over_closed_form=(error / loss(merged, target)).item())
-            content = io.BytesIO()
-            torch.save(
-                {"network": network.state_dict(), "optimiser": optimiser.state_dict(), "done": step + 1}, content
-            )
+            bar.set_postfix(loss=torch.stack(errors[-SAVE_EVERY:]).mean().item())
+            torch.save((step + 1, [part.state_dict() for part in parts]), content := io.BytesIO())
             write_atomically(state_file, content.getvalue())
     return save({name: tensor.cpu().contiguous() for name, tensor in network.state_dict().items()})
 
 
-def loss(result: Tensor, target: Tensor) -> Tensor:
-    """Errors in local differences, weighed so that small steps count as well as large ones."""
-    weight = 1 / (0.15 + blur((target - blur(target, 6)).abs(), 6))
-    total = 0.5 * (weight * (result - target).abs()).mean()
-    for distance in DISTANCES:
-        for axis in (2, 3):
-            length = result.shape[axis] - distance
-            found, true = (
-                maps.narrow(axis, distance, length) - maps.narrow(axis, 0, length) for maps in (result, target)
-            )
-            total = total + (weight.narrow(axis, 0, length) * (found - true).abs()).mean() / math.sqrt(distance)
-            if distance >= 8:
-                reversed_order = (-found * true.sign() / 0.03 + 1).sigmoid()
-                total = total + ORDER_WEIGHT * (reversed_order * (true.abs() > 0.15)).mean()
-    return total
-
-
-def _batch(random: np.random.Generator, scenes: Sequence[Tensor]) -> Tensor:
+def _batch(random: Generator, recipe: Recipe, examples: Sequence[Tensor]) -> Tensor:
     crops = []
-    for _ in range(BATCH):
-        item = scenes[int(random.integers(len(scenes)))]
-        top, left = (random.integers(side - CROP + 1) for side in item.shape[1:])
-        crop = item[[*range(MAPS), *(MAPS + random.permutation(3))], top : top + CROP, left : left + CROP]
-        crops.append(
-            crop.flip([axis for axis in (1, 2) if random.random() < 0.5]).rot90(int(random.integers(2)), (1, 2))
-        )
-    return torch.stack(crops).float()
+    for _ in range(recipe.batch):
+        item = examples[int(random.integers(len(examples)))]
+        if random.random() < recipe.halved_share:
+            item = F.avg_pool2d(item.float(), 2)
+        tries = random.integers(1, MAX_TRIES + 1)
+        corners = random.integers(item.shape[1] - recipe.crop + 1, size=(tries, 2))
+        places = (item[:, top : top + recipe.crop, left : left + recipe.crop] for top, left in corners)
+        crop = max(places, key=lambda place: place[3, ::4, ::4].float().diff(2).abs().sum().item()).float()
+        crop = torch.cat([crop[random.permutation(3).tolist()], crop[3:]])
+        mirrored = crop.flip([axis for axis in (1, 2) if random.random() < 0.5])
+        crops.append(mirrored.rot90(int(random.integers(2)), (1, 2)))
+    return torch.stack(crops)

@@ -1,6 +1,6 @@
 """Video: shots, optical flow and steadying."""
 
-from .shots import clip_contexts
+from .shots import find_shots
 from .steadying import steady
 
-__all__ = ["clip_contexts", "steady"]
+__all__ = ["find_shots", "steady"]

@@ -2,7 +2,7 @@
 
 from .closed_form import match, merge_closed_form
 from .draft import Boosted, Draft
-from .finishing import finish
+from .finishing import finish, reframed
 from .levels import merge
 from .merger import Merged, Merger, PatchBatch
 from .own_base import own_draft
@@ -19,5 +19,6 @@ __all__ = [
     "merge",
     "merge_closed_form",
     "own_draft",
+    "reframed",
     "with_strength",
 ]

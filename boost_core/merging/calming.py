@@ -5,9 +5,10 @@ is flat and the patches found no edge, their change is replaced by its average o
 """
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
-from ..ops import Size, blur, dilate, masked_blur, resize, slope, smoothstep, span_of
+from ..ops import Size, blur, dilate, masked_blur, resize, slope, smoothstep, span_of, view
 
 # The work is done at this short side. Blotches are far larger than its pixels.
 SIDE = 192
@@ -19,12 +20,16 @@ AVERAGING_SIGMA = 0.12
 DEPTH_STEPS = 8
 # A change that stands out from its surface by more than this share of the range is an object, not a blotch.
 OBJECT_HEIGHTS = (0.04, 0.1)
+# Where the photo has sharp edges of this contrast, a faint step may be real, as distant ones are. There only this
+# share of the correction is made, blurred over this many cells, so that it can tilt a surface but not flatten a step.
+PHOTO_EDGES = (0.01, 0.02)
+BROAD_SHARE, BROAD_SIGMA = 0.5, 4
 # Networks put the sky at their lowest value. If this share of the whole view lies there, nothing may lie beyond.
 SKY_SHARE = 0.02
 
 
-def calm(merged: Tensor, origin: Tensor) -> Tensor:
-    """Both are (1, 1, h, w), at any two sizes."""
+def calm(merged: Tensor, origin: Tensor, picture: Tensor) -> Tensor:
+    """The maps are (1, 1, h, w), at any two sizes."""
     size = Size.of(merged.shape)
     grid = size.scaled(min(1, SIDE / min(size))).within(4 * SIDE)
     far, span = origin.min(), span_of(origin)
@@ -44,6 +49,15 @@ def calm(merged: Tensor, origin: Tensor) -> Tensor:
 
     # The correction is carried on under nearby edges, or each would keep a rim of the blotch.
     correction = (quiet * blotch).lerp(masked_blur(blotch, quiet, 2.5, floor=0.1), 1 - quiet)
-    calmed = merged - resize(blur(correction, 0.7) * span, size)
+    correction = blur(correction, 0.7).lerp(
+        BROAD_SHARE * blur(correction, BROAD_SIGMA), _near_edges(picture, grid, merged.device)
+    )
+    calmed = merged - resize(correction * span, size)
     has_sky = (before < 0.005).float().mean() > SKY_SHARE
     return torch.where(has_sky, calmed.maximum(far), calmed)
+
+
+def _near_edges(picture: Tensor, grid: Size, device: torch.device) -> Tensor:
+    colour = view(picture, grid.scaled(4), device).contiguous()
+    contrast = (colour - blur(colour, 1)).abs_().amax(1, keepdim=True)
+    return blur(dilate(smoothstep(F.max_pool2d(contrast, 4), *PHOTO_EDGES), BROAD_SIGMA), 1.5)

@@ -13,7 +13,8 @@ from ..spec import Kind
 class Draft:
     """A map between levels, (1, 1, h, w) at the last level's size. Near is large, whatever the kind.
 
-    origin: what the first level started from: the whole view, or the user's own map if `own`.
+    origin: what the first level started from: the whole view, or the user's own map, cleaned.
+    own: that own map as it came. The other maps are of the picture that the network is shown.
     plan: the levels merged so far.
     """
 
@@ -21,23 +22,24 @@ class Draft:
     origin: Tensor
     kind: Kind
     plan: Plan
-    own: bool = False
+    own: Tensor | None = None
 
     @property
     def has_patches(self) -> bool:
         """Whether anything has been merged into the origin."""
-        return len(self.plan.levels) > (0 if self.own else 1)
+        return len(self.plan.levels) > (1 if self.own is None else 0)
 
 
 @dataclass(frozen=True)
 class Boosted(DepthMap):
     """A result that can still be weakened, or refined further.
 
-    origin: the (1, 1, h, w) map that boosting started from, in the same units.
+    origin: the (1, 1, h, w) map that boosting started from, in the same units. from_own: it was the user's.
     shares_range: whether its quantiles are its shot's, not its own.
     draft: if this is a double estimate, what patches carry on from.
     """
 
     origin: Tensor
+    from_own: bool = False
     shares_range: bool = False
     draft: Draft | None = None

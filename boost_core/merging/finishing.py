@@ -1,26 +1,48 @@
 """From the last level's draft to inverse depth at exactly the image's size."""
 
+from dataclasses import replace
+
 import torch
 from torch import Tensor
 
 from ..depth_map import quantiles_of, to_inverse_depth
 from ..errors import DepthBoostError
+from ..framing import Framing
 from ..ops import Size, resize_depth
-from ..outlines import snap
+from ..outlines import OutlineFinder, snap
 from .calming import calm
 from .draft import Boosted, Draft
 from .own_base import onto_own
 
 
-def finish(draft: Draft, picture: Tensor, snap_edges: bool) -> Boosted:
+def finish(draft: Draft, picture: Tensor, finder: OutlineFinder | None) -> Boosted:
+    """`picture` is as the network was shown it. Without a `finder`, the map is only enlarged."""
+    size = Size.of(picture.shape)
     values, origin = draft.values, draft.origin.to(draft.values.device)
     if draft.has_patches:
-        values = calm(values, origin)
-    values = to_inverse_depth(values, draft.kind, origin)
-    full = snap(values, picture) if snap_edges else resize_depth(values, Size.of(picture.shape))
-    if draft.own:
-        full = onto_own(draft, full)
-    if not torch.stack(full.aminmax()).isfinite().all():
+        values = calm(values, origin, picture)
+    values, origin = (to_inverse_depth(each, draft.kind, origin) for each in (values, origin))
+    if not torch.stack(values.aminmax()).isfinite().all():
         raise DepthBoostError("The network returned NaN or infinite depth. Set its precision to float32.")
+    full = snap(values, picture, finder) if finder else resize_depth(values, size)
+    if draft.own is not None:
+        full, origin = onto_own(draft, full), draft.own
     result = full[0, 0].cpu()
-    return Boosted(result, quantiles_of(result), to_inverse_depth(origin, draft.kind, origin).cpu())
+    return Boosted(result, quantiles_of(result), origin.cpu(), from_own=draft.own is not None)
+
+
+def reframed(depth: Boosted, framing: Framing, picture: Tensor) -> Boosted:
+    """The map of the picture that the network was shown, as the map of `picture`, which came."""
+    # The user's map knows better than the picture what its plain areas are.
+    shown = None if depth.from_own else framing.shown(picture)
+    finished, origin = depth.values[None, None], depth.origin
+    values = framing.restored(finished, depth.range(0), shown)
+    if values is finished:
+        return depth
+    if not depth.from_own:
+        limits = depth.range(0) if depth.shares_range else (origin.min().item(), origin.max().item())
+        origin = framing.restored(resize_depth(origin, depth.size), limits, shown)
+    quantiles = quantiles_of(values[0, 0])
+    if depth.shares_range:
+        quantiles = torch.cat([quantiles[:1].minimum(depth.quantiles[:1]), depth.quantiles[1:]])
+    return replace(depth, values=values[0, 0], quantiles=quantiles, origin=origin)

@@ -10,11 +10,12 @@ from torch import Tensor
 from ..depth_map import near_is_large
 from ..errors import DepthBoostError
 from ..estimate import Estimates, oriented
-from ..ops import TINY, Box, Size, blur, resize_depth, smoothstep, span_of, view
+from ..ops import TINY, Box, Size, resize_depth, smoothstep, view
 from ..planning import Level, Patch
 from .draft import Draft
 from .merger import Merger, PatchBatch
 from .own_base import detail_only
+from .terraces import without_terraces
 
 # Patches merged in one call. On a CPU, one at a time stays in the cache.
 CPU_BATCH, GPU_BATCH = 1, 8
@@ -22,9 +23,6 @@ CPU_BATCH, GPU_BATCH = 1, 8
 FULL_COVERAGE = 0.5
 # Where patches overlap, a trusted one outvotes one that had nothing to add.
 MIN_VOTE = 0.05
-# Half precision and 8-bit estimates leave terraces about this high, as a share of their range, and this wide.
-TERRACE_HEIGHT = 0.002
-TERRACE_SIGMA = 2
 # A patch's weight rises over this share of its side.
 FEATHER = 0.3
 
@@ -32,18 +30,17 @@ FEATHER = 0.3
 def merge(picture: Tensor, estimates: Estimates, merger: Merger, base: Draft | None = None) -> Draft:
     """Without a base, the plan's first level, the whole view, is the base."""
     plan, levels = estimates.plan, estimates.plan.levels
-    plan.check_image(Size.of(picture.shape))
-    maps = (_without_terraces(near_is_large(raw, estimates.kind)) for raw in estimates.maps)
+    maps = (without_terraces(near_is_large(raw, estimates.kind)) for raw in estimates.maps)
     if base is None:
         whole = resize_depth(next(maps), levels[0].canvas)
         base, levels = Draft(whole, whole, estimates.kind, replace(plan, levels=())), levels[1:]
-    elif not base.own and (base.kind == "depth") != (estimates.kind == "depth"):
+    elif base.own is None and (base.kind == "depth") != (estimates.kind == "depth"):
         raise DepthBoostError(
             f"The base holds {base.kind}, but the patches hold {estimates.kind}. Use one backend for every step."
         )
     values = base.values
     for level in levels:
-        values = merge_level(picture, values, detail_only(level) if base.own else level, maps, merger)
+        values = merge_level(picture, values, detail_only(level) if base.own is not None else level, maps, merger)
     return replace(base, values=values, plan=base.plan + plan)
 
 
@@ -77,15 +74,6 @@ def merge_level(picture: Tensor, base: Tensor, level: Level, maps: Iterator[Tens
         uncovered = (1 - coverage / FULL_COVERAGE).clamp_(min=0)
         change *= (1 - uncovered.square_()) / (weight + TINY)
     return base.add(change, alpha=level.weight)
-
-
-def _without_terraces(raw: Tensor) -> Tensor:
-    """Smooths away only relief that is too low to be real."""
-    ripple = raw - blur(raw, TERRACE_SIGMA)
-    in_terraces = ripple / (TERRACE_HEIGHT * span_of(raw))
-    # The clamp keeps the Gaussian clear of denormal numbers, which a CPU is slow at.
-    is_terrace = torch.exp(-in_terraces.square().clamp(max=30))
-    return raw - ripple * is_terrace
 
 
 def _ramp(start: int, side: int, length: int, device: torch.device | None = None) -> Tensor:

@@ -2,12 +2,29 @@
 
 from dataclasses import replace
 
+import torch
 from torch import Tensor
 
 from ..depth_map import DepthMap
-from ..ops import TINY, Size, blur, dilate, erode, in_strips, resize_depth, smoothstep, span_of
+from ..ops import (
+    TINY,
+    Size,
+    blur,
+    dilate,
+    erode,
+    gradient,
+    in_strips,
+    masked_blur,
+    resize,
+    resize_depth,
+    smoothstep,
+    span_of,
+    view,
+)
+from ..outlines import OutlineFinder, snap
 from ..planning import Level, Plan
 from .draft import Draft
+from .terraces import without_levels
 
 # Patches supply only shapes smaller than this share of the image, so that the map keeps its form.
 CROSSOVER = 0.03
@@ -17,11 +34,23 @@ STEP_HEIGHTS = (0.01, 0.03)
 STEP_SHARPNESS = (0.7, 0.9)
 # How far a patch's version of the same edge may lie, in pixels of the last level.
 STEP_MARGIN = 5
+# Steps are compared with the photo at this long side.
+SUPPORT_SIDE = 1024
+# A step is on an edge where the contrast across it is this many times the usual, within this many pixels, plus noise.
+EDGE_RATIOS = (1.0, 1.8)
+USUAL_SIGMA = 5
+FAINT_CONTRAST = 0.004
+# It was painted if less than this share of the steps around it, within this share of the short side, are on edges.
+SUPPORTS = (0.2, 0.35)
+SUPPORT_SIGMA = 0.05
+# A painted step that cannot be moved is blurred by this share of the short side.
+BRUSH_SIGMA = 0.012
 
 
-def own_draft(base: DepthMap, plan: Plan) -> Draft:
-    values = base.values[None, None]
-    return Draft(values, values, "inverse depth", replace(plan, levels=()), own=True)
+def own_draft(base: DepthMap, plan: Plan, picture: Tensor, finder: OutlineFinder) -> Draft:
+    given = base.values[None, None]
+    cleaned = _without_brush_edges(plan.framing.framed(without_levels(given)), picture, finder)
+    return Draft(cleaned, cleaned, "inverse depth", replace(plan, levels=()), own=given)
 
 
 def detail_only(level: Level) -> Level:
@@ -35,11 +64,46 @@ def onto_own(draft: Draft, boosted: Tensor) -> Tensor:
     own = resize_depth(draft.origin.to(boosted.device), size)
     span = span_of(own)
 
-    def sharp_steps(strip: Tensor) -> Tensor:
-        rise, wide_rise = (dilate(strip, radius) - erode(strip, radius) for radius in (1, 3))
-        return smoothstep(rise / (wide_rise + TINY), *STEP_SHARPNESS) * smoothstep(rise / span, *STEP_HEIGHTS)
-
     margin = max(3, round(STEP_MARGIN * size.height / working.height))
-    kept = in_strips(lambda strip: dilate(sharp_steps(strip), 2 * margin), own, axis=2, margin=2 * margin + 3)
+    kept = in_strips(lambda strip: dilate(_sharp_steps(strip, span), 2 * margin), own, axis=2, margin=2 * margin + 3)
     change = boosted - resize_depth(resize_depth(own, working), size)
     return change.mul_(1 - blur(kept, margin / 2)).add_(own)
+
+
+def _sharp_steps(depth: Tensor, span: Tensor) -> Tensor:
+    rise, wide_rise = (dilate(depth, radius) - erode(depth, radius) for radius in (1, 3))
+    return smoothstep(rise / (wide_rise + TINY), *STEP_SHARPNESS) * smoothstep(rise / span, *STEP_HEIGHTS)
+
+
+def _without_brush_edges(depth: Tensor, picture: Tensor, finder: OutlineFinder) -> Tensor:
+    """Moves painted steps onto the photo's outlines, and leaves them soft, for patches to replace."""
+    size, painted = Size.of(picture.shape), _painted(depth, picture)
+    if painted is None:
+        return depth
+    depth, sigma = resize_depth(depth, size), BRUSH_SIGMA * min(size)
+    # The outline network takes a hard, smooth step for a right one.
+    moved = snap(blur(depth, sigma / 2), picture, finder)
+    return depth.lerp(blur(moved, sigma / 2), resize(painted, size))
+
+
+def _painted(depth: Tensor, picture: Tensor) -> Tensor | None:
+    """On a grid, 1 around the hard steps that do not lie on the photo's edges."""
+    grid = Size.of(depth.shape).within(SUPPORT_SIDE)
+    small = resize(depth, grid)
+    down, across = gradient(small)
+    rise = torch.hypot(down, across)
+    steps = _sharp_steps(small, span_of(small)) * rise / (dilate(rise, 1) + TINY)
+    if not steps.any():
+        return None
+    colour_down, colour_across = gradient(view(picture, grid))
+    contrast = ((colour_down * down + colour_across * across) / (rise + TINY)).abs().amax(1, keepdim=True)
+    usual = blur(torch.hypot(colour_down, colour_across).amax(1, keepdim=True), USUAL_SIGMA)
+    on_edge = smoothstep(contrast / (usual + FAINT_CONTRAST), *EDGE_RATIOS)
+    support = masked_blur(on_edge, steps, SUPPORT_SIGMA * min(grid))
+    # A render's outline has stretches with no contrast at all, so the whole map has a say too.
+    overall = (on_edge * steps).sum() / steps.sum()
+    painted = steps * (1 - smoothstep(support.lerp(overall, 0.5), *SUPPORTS))
+    if not painted.any():
+        return None
+    sigma = BRUSH_SIGMA * min(grid)
+    return blur(dilate(smoothstep(painted, 0.1, 0.5), round(5 * sigma)), sigma)

@@ -25,13 +25,15 @@ def _weakened(depth: DepthMap, strength: float, mask: Tensor | None) -> Boosted:
     if strength == 1 and mask is None:
         return depth
 
-    def blend(origin: Tensor, boosted: Tensor) -> Tensor:
+    def blend(origin: Tensor, boosted: Tensor, mask: Tensor | None) -> Tensor:
         size = Size.of(boosted.shape)
         share = torch.tensor(float(strength)) if mask is None else strength * resize(mask, size)
         return resize_depth(origin, size).lerp(boosted, share)
 
-    values = blend(depth.origin, depth.values[None, None])[0, 0]
-    draft = depth.draft and replace(depth.draft, values=blend(depth.draft.origin, depth.draft.values))
+    values = blend(depth.origin, depth.values[None, None], mask)[0, 0]
+    if draft := depth.draft:
+        framed = None if mask is None else draft.plan.framing.framed(mask)
+        draft = replace(draft, values=blend(draft.origin, draft.values, framed))
     return replace(
         depth, values=values, quantiles=depth.quantiles if depth.shares_range else quantiles_of(values), draft=draft
     )

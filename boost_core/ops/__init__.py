@@ -35,7 +35,7 @@ from .pictures import (
     view,
     white_level,
 )
-from .strips import enlarged_strips, in_strips, strip_rows
+from .strips import enlarged_strips, in_strips, resized_strips, strip_rows
 
 __all__ = [
     "TINY",
@@ -64,6 +64,7 @@ __all__ = [
     "one_each",
     "resize",
     "resize_depth",
+    "resized_strips",
     "slope",
     "smoothstep",
     "span_of",

@@ -60,6 +60,11 @@ class Box(NamedTuple):
     def columns(self) -> slice:
         return slice(self.left, self.right)
 
+    def around(self, other: "Box") -> "Box":
+        """The least box that holds both."""
+        top, left = min(self.top, other.top), min(self.left, other.left)
+        return Box(top, left, max(self.bottom, other.bottom) - top, max(self.right, other.right) - left)
+
     def mapped(self, source: Size, target: Size) -> "Box":
         """The same part of the picture on a grid of another size; never empty."""
         down, across = target.height / source.height, target.width / source.width

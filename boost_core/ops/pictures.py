@@ -15,6 +15,7 @@ from einops import rearrange
 from torch import Tensor
 
 from ..errors import DepthBoostError, check_pixels
+from .filters import resize
 from .geometry import Size
 
 Array = np.ndarray | Tensor
@@ -24,6 +25,8 @@ VALUES_PER_STRIP = 1 << 20
 MAX_MEAN = 4
 # Resampling rings a little below black; this share of values this far below it is another scale.
 FAR_BELOW_BLACK, MAX_NEGATIVE_SHARE = -0.25, 0.005
+# Generators and resamplers leave an opaque alpha a little short of 255.
+OPAQUE = 250
 
 T = TypeVar("T")
 
@@ -120,7 +123,7 @@ def one_each(items: Sequence[T], count: int, what: str) -> Sequence[T]:
 
 
 def to_picture(image: Tensor) -> Tensor:
-    """One (H, W, C) image as a picture. Alpha is ignored, as ComfyUI's own loader ignores it."""
+    """One (H, W, C) image as a picture. Alpha is left out."""
     colour = image[..., :3] if image.shape[2] >= 3 else image[..., :1].expand(-1, -1, 3)
     if colour.dtype != torch.uint8:
         colour = _to_eight_bits(colour)
@@ -148,9 +151,12 @@ def _to_eight_bits(colour: Tensor) -> Tensor:
 class Pictures(Sequence[Tensor]):
     """A batch that converts each image when it is asked for, so that a long clip is never copied whole."""
 
-    def __init__(self, images: Array) -> None:
+    def __init__(self, images: Array, transparency: Array | None = None) -> None:
+        """`transparency` is a mask, white where the images are transparent, besides any alpha of their own."""
         self.images = as_batch(images)
         self.size = Size(*self.images.shape[1:3])
+        masks = as_masks(transparency, self.size)
+        self._transparency = one_each(masks, len(self), "transparency masks") if masks else []
         self._latest: tuple[int, Tensor] | None = None
 
     def __len__(self) -> int:
@@ -163,6 +169,16 @@ class Pictures(Sequence[Tensor]):
 
     def __iter__(self) -> Iterator[Tensor]:
         return (self[index] for index in range(len(self)))
+
+    def alpha(self, index: int) -> Tensor | None:
+        """uint8 (1, 1, H, W), or None if the image is opaque."""
+        alpha = None
+        if self.images.shape[3] in (2, 4):
+            alpha = _to_eight_bits(self.images[index, ..., -1:].cpu())[None, None, ..., 0]
+        if self._transparency:
+            opacity = 1 - resize(self._transparency[index], self.size)
+            alpha = (opacity * (255 if alpha is None else alpha)).round_().byte()
+        return alpha if alpha is not None and alpha.min() < OPAQUE else None
 
 
 def view(picture: Tensor, size: Size, device: torch.device | None = None) -> Tensor:

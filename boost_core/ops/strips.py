@@ -10,7 +10,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from .geometry import Size
+
 STRIP_VALUES = 1 << 20
+GPU_STRIP_VALUES = 1 << 25
 
 
 def strip_rows(values: Tensor, factor: int = 1) -> int:
@@ -46,3 +49,16 @@ def enlarged_strips(source: Tensor, factor: int, target: Tensor) -> Iterator[tup
         part = source.index_select(0, around.clamp(0, len(source) - 1)).index_select(1, columns)
         strip = F.interpolate(part[None].permute(0, 3, 1, 2), scale_factor=factor, mode="bilinear")
         yield slice(top, top + count), strip[0].permute(1, 2, 0)[factor : factor + count, :width]
+
+
+def resized_strips(source: Tensor, size: Size) -> Iterator[tuple[slice, Tensor]]:
+    """(1, C, h, w) enlarged bilinearly by any factor, as the rows that each strip is for. A GPU takes a few strips."""
+    height = source.shape[2]
+    places = ((torch.arange(size.height, device=source.device) + 0.5) * height / size.height - 0.5).clamp(0, height - 1)
+    values = STRIP_VALUES if source.is_cpu else GPU_STRIP_VALUES
+    count = max(1, values // (source.shape[1] * size.width))
+    for number, place in enumerate(places.split(count)):
+        above, below = (source.index_select(2, rows.long()) for rows in (place.floor(), place.ceil()))
+        narrow = above.lerp(below, place.frac()[:, None])
+        strip = F.interpolate(narrow, (len(place), size.width), mode="bilinear")
+        yield slice(number * count, number * count + len(place)), strip

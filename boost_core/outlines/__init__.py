@@ -1,6 +1,7 @@
 """All that decides which side of a step a pixel is on."""
 
 from .hardening import harden
-from .snapping import colour_separator, snap
+from .sides import ALPHA_RULE, CELL, SIDE_RULE, OutlineFinder, Sides
+from .snapping import coarsely_snapped, matte, snap
 
-__all__ = ["colour_separator", "harden", "snap"]
+__all__ = ["ALPHA_RULE", "CELL", "SIDE_RULE", "OutlineFinder", "Sides", "coarsely_snapped", "harden", "matte", "snap"]

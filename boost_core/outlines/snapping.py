@@ -1,78 +1,80 @@
-"""The last step to full size: each depth step is made sharp, on the photo's own edge.
+"""Moving each depth step onto the photo's own outline, from coarse to fine, and making it sharp at full size."""
 
-Around a step, the map gives a far value, a near value and the typical colour of each side. A full-size pixel
-then takes the side that its depth and its colour vote for. It can only move between those two values, so no rim
-can appear, and away from steps nothing changes, so no texture is copied.
-"""
+from collections.abc import Callable
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
-from ..ops import TINY, Size, blur, resize, resize_depth, smoothstep, span_of, view
-from .steps import RADIUS, find_steps
+from ..ops import Size, blur, dilate, resize, resize_depth, resized_strips, smoothstep, span_of, view
+from .sides import ALPHA_RULE, CELL, SIDE_RULE, OutlineFinder, Sides
+from .tiles import find_rule
 
-# Sides whose colours differ by less than this, squared, cannot be told apart.
-COLOUR_NOISE = 0.003
-# The weights of the two votes.
-DEPTH_VOTE = 1.25
-COLOUR_VOTE = 6.0
-# Full-size pixels handled at a time.
-STRIP_PIXELS = 1 << 21
+# The network looks at sizes an octave apart, down to this short side, at which a depth network's errors are in sight.
+COARSEST_SIDE = 100
+# It sees a photo of more pixels than this at half size. Its rule is still applied to every pixel.
+FULL_SIZE_PIXELS = 2_500_000
+# At a coarse size a table's top looks like a step, so a coarse look counts only around what it finds grossly wrong:
+# a patch of about this sigma that it pushes back by this share of the range, and this many pixels around that.
+GROSS_SIGMA, GROSS_ERRORS, GROSS_REACH = 2, (0.15, 0.25), 8
+# There it replaces the finer map wherever it moves a pixel by this share of the range.
+MOVED = (0.01, 0.05)
 
 
-def snap(depth: Tensor, picture: Tensor) -> Tensor:
+@torch.no_grad()
+def snap(depth: Tensor, picture: Tensor, finder: OutlineFinder) -> Tensor:
     """(1, 1, h, w) to the picture's size."""
-    size = Size.of(picture.shape)
-    far, near, certainty = find_steps(depth, span_of(depth))
-    fields = torch.cat([far, near, certainty], 1)
-    half = view(picture, Size.of(depth.shape).scaled(0.5), depth.device)
-    separator = colour_separator(depth, far, near, half, RADIUS / 2)
-    result = resize_depth(depth, size).clone()
-    on_step = F.interpolate(certainty, size, mode="nearest-exact")[0, 0] > 0
-    pixels = picture.to(depth.device)[0].permute(1, 2, 0).reshape(-1, 3)
-    values = result.view(-1)
-    for number, strip in enumerate(on_step.view(-1).split(STRIP_PIXELS)):
-        index = strip.nonzero()[:, 0] + number * STRIP_PIXELS
-        if not len(index):
-            continue
-        grid = torch.stack([(index % size.width + 0.5) / size.width, (index // size.width + 0.5) / size.height], 1)
-        (low, high, sure), plane = _sample(fields, grid), _sample(separator, grid)
-        soft = values[index]
-        # With its four neighbours, so that grain and fine texture do not speckle the outline.
-        colour = sum(
-            pixels[(index + step).clamp(0, size.area - 1)].float() for step in (0, -1, 1, -size.width, size.width)
-        )
-        by_colour = (colour * plane[:3].T).sum(1) / (5 * 255) + plane[3]
-        by_depth = ((soft - low) / (high - low + TINY)).logit(0.01)
-        side = (DEPTH_VOTE * by_depth + COLOUR_VOTE * by_colour.clamp(-0.5, 0.5)).sigmoid()
-        values[index] = soft.lerp(low.lerp(high, side), sure)
+    return _follow(depth, picture, finder, SIDE_RULE, Sides.mixed)
+
+
+@torch.no_grad()
+def matte(depth: Tensor, picture: Tensor, finder: OutlineFinder, select: Callable[[Tensor], Tensor]) -> Tensor:
+    """`select` of each pixel's depth, at the picture's size. On an outline, of both its depths, mixed by alpha."""
+
+    def mix(sides: Sides, values: Tensor) -> Tensor:
+        return sides._replace(far=select(sides.far), near=select(sides.near)).mixed(select(values))
+
+    return _follow(depth, picture, finder, ALPHA_RULE, mix)
+
+
+def coarsely_snapped(depth: Tensor, small: Tensor, colour: Tensor, rule: Tensor) -> Tensor:
+    """`depth` with the moves that `rule` makes on `small`, its coarser copy."""
+    snapped, size = Sides.of(resize(rule, Size.of(small.shape)), small, colour).mixed(small), Size.of(depth.shape)
+    gross = smoothstep(blur((small - snapped).clamp(min=0), GROSS_SIGMA), *GROSS_ERRORS)
+    around = blur(dilate(gross, GROSS_REACH), GROSS_REACH / 3)
+    moved = dilate(smoothstep((snapped - small).abs(), *MOVED), 1)
+    return depth.lerp(resize_depth(snapped, size), resize(around * moved, size))
+
+
+def _follow(
+    depth: Tensor,
+    picture: Tensor,
+    finder: OutlineFinder,
+    channels: list[int],
+    finish: Callable[[Sides, Tensor], Tensor],
+) -> Tensor:
+    size, least, span = Size.of(picture.shape), depth.min(), span_of(depth)
+    *coarse, finest = _looks(size)
+    depth = (depth - least) / span
+    if depth[0].numel() > size.area:
+        depth = resize(depth, size)
+    colour = view(picture, finest, depth.device).contiguous()
+    for look in coarse:
+        depth = resize_depth(depth, max(look, Size.of(depth.shape)))
+        small, small_colour = resize(depth, look), resize(colour, look)
+        depth = coarsely_snapped(depth, small, small_colour, find_rule(small, small_colour, finder, SIDE_RULE))
+    rule = find_rule(resize_depth(depth, finest), colour, finder, channels)
+
+    result = resize_depth(depth, size)
+    for rows, strip in resized_strips(rule, size):
+        values = result[:, :, rows]
+        sides = Sides.of(strip, values, picture[:, :, rows].to(depth.device).contiguous() / 255)
+        far, near, values = (torch.addcmul(least, each, span) for each in (sides.far, sides.near, values))
+        result[:, :, rows] = finish(sides._replace(far=far, near=near), values)
     return result
 
 
-def colour_separator(depth: Tensor, far: Tensor, near: Tensor, colour: Tensor, sigma: float) -> Tensor:
-    """(N, 4, h, w), on the grid of `colour`: a plane in RGB, +1/2 at the near side's colour and -1/2 at the far side's.
-
-    It flattens where either side is so varied that colour says little.
-    """
-    sides = torch.cat([(depth - far) / (near - far + TINY), near - far], 1)
-    nearness, height = resize(sides, Size.of(colour.shape)).split(1, 1)
-    colour = colour.contiguous()
-    moments = torch.cat([torch.ones_like(nearness), colour, colour.square().sum(1, keepdim=True)], 1)
-    importance = (height / (height.amax((2, 3), keepdim=True) + TINY)).square() + 1e-8
-    means, variance = [], torch.zeros_like(nearness)
-    for end in (1, 0):
-        sums = blur(moments * (importance * (smoothstep(nearness, 0.5, end).square() + 1e-4)), sigma)
-        averages = sums[:, 1:] / sums[:, :1]
-        means.append(averages[:, :3])
-        variance += (averages[:, 3:] - averages[:, :3].square().sum(1, keepdim=True)).clamp(min=0)
-    contrast = means[0] - means[1]
-    normal = contrast / (contrast.square().sum(1, keepdim=True) + variance + COLOUR_NOISE)
-    return torch.cat([normal, -(normal * (means[0] + means[1])).sum(1, keepdim=True) / 2], 1)
-
-
-def _sample(fields: Tensor, grid: Tensor) -> Tensor:
-    """(1, C, h, w) at (n, 2) points in 0..1, as (C, n). The points are clamped, since MPS has no border padding."""
-    inside = 1 - 1 / grid.new_tensor(fields.shape[:1:-1])
-    points = (2 * grid - 1).clamp(-inside, inside)
-    return F.grid_sample(fields, points[None, None], align_corners=False)[0, :, 0]
+def _looks(size: Size) -> list[Size]:
+    looks = [size.scaled(1 if size.area <= FULL_SIZE_PIXELS else 0.5, CELL)]
+    while min(looks[0]) >= 2 * COARSEST_SIDE:
+        looks.insert(0, looks[0].scaled(0.5, CELL))
+    return looks

@@ -14,7 +14,7 @@ STEP_SHARES = (0.39, 0.55)
 STEP_HEIGHTS = (0.005, 0.02)
 
 
-def find_steps(depth: Tensor, span: Tensor, radius: int = RADIUS) -> tuple[Tensor, Tensor, Tensor]:
+def find_steps(depth: Tensor, span: Tensor | float, radius: int = RADIUS) -> tuple[Tensor, Tensor, Tensor]:
     """For each pixel: the far and near values around it, and from 0 to 1 how surely they are two sides of a step."""
     far, near = erode(depth, radius), dilate(depth, radius)
     further = round(radius * WIDE_RADIUS / RADIUS) - radius

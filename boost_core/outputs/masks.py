@@ -5,14 +5,32 @@ from torch import Tensor
 
 from ..depth_map import DepthMap
 from ..errors import check_range
-from ..ops import smoothstep
+from ..ops import Size, smoothstep
+from ..outlines import OutlineFinder, matte
 
 
-def to_mask(depth: DepthMap, far: float, near: float, softness: float = 0.02) -> Tensor:
-    """1 between two depths, in 0..1 of the map's range, fading to 0 over `softness` outside them."""
+def to_mask(
+    depth: DepthMap,
+    far: float,
+    near: float,
+    softness: float,
+    picture: Tensor | None,
+    finder: OutlineFinder,
+    device: torch.device | None = None,
+) -> Tensor:
+    """1 between two depths, in 0..1 of the map's range, fading to 0 over `softness` outside them.
+
+    With the photo's picture, it is a matte at the photo's size, soft where outlines are.
+    """
     check_range("near", near, 0, 1)
     check_range("far", far, 0, near)
     check_range("softness", softness, 0, 1)
-    values = depth.normalised().clamp_(0, 1)
-    outside = torch.maximum(far - values, values - near)
-    return 1 - smoothstep(outside, 0, max(softness, 1e-6))
+
+    def inside(values: Tensor) -> Tensor:
+        values = values.clamp(0, 1)
+        return 1 - smoothstep(torch.maximum(far - values, values - near), 0, max(softness, 1e-6))
+
+    if picture is None:
+        return inside(depth.normalised())
+    depth.check_image(Size.of(picture.shape))
+    return matte(depth.normalised()[None, None].to(device), picture, finder, inside)[0, 0].cpu()

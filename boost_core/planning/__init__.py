@@ -1,7 +1,7 @@
 """Step one: choosing which views of an image the network is shown."""
 
 from .base import plan_base
-from .context import Context, find_context
+from .context import Context, find_contexts
 from .images import ImagePlan, masks_for, plan_contexts
 from .patches import plan_patches
 from .plan import Level, Patch, Plan, cost_in_words
@@ -15,7 +15,7 @@ __all__ = [
     "Plan",
     "Resolution",
     "cost_in_words",
-    "find_context",
+    "find_contexts",
     "masks_for",
     "plan_base",
     "plan_contexts",

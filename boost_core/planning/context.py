@@ -1,13 +1,16 @@
 """The paper's section 4: image edges as a stand-in for the cues that a network needs."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
+from functools import reduce
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..ops import Size, luma, resize, stretch, view
-from ..settings import EDGE_THRESHOLD
+from ..framing import Framing, find_content
+from ..ops import Box, Pictures, Size, luma, resize, stretch, view
+from ..settings import EDGE_THRESHOLD, WRAPS, Settings
 
 # Edges are found at no more than this long side, so that a photo's plan does not depend on its megapixels.
 WORKING_SIDE = 1536
@@ -15,6 +18,8 @@ WORKING_SIDE = 1536
 DENSITY_SIDE = 384
 # The Sobel response to a step of three grey levels. Anything weaker is noise or banding, even in a blank image.
 NOISE_FLOOR = 12 / 255
+# A shot's context is taken from at most this many of its frames.
+SAMPLED_FRAMES = 8
 
 
 @dataclass(frozen=True)
@@ -25,21 +30,44 @@ class Context:
     shot: in a clip, the number of the shot whose frames share this context.
     """
 
-    image: Size
+    framing: Framing
     edges: Tensor
     density: Tensor
     shot: int | None = None
 
+    @property
+    def image(self) -> Size:
+        """The size of the picture that the network is shown."""
+        return self.framing.size
 
-def find_context(picture: Tensor, threshold: float = EDGE_THRESHOLD) -> Context:
-    image = Size.of(picture.shape)
-    working = image.within(WORKING_SIDE)
+
+def find_contexts(pictures: Pictures, frames: range, settings: Settings, shot: int | None = None) -> list[Context]:
+    """One context for each of the frames, which share their bars, their edges and so their plan."""
+    wraps, whole = WRAPS[settings.wrap], Box(0, 0, *pictures.size)
+    framings = {
+        index: Framing(pictures.size, whole, wraps, settings.flatten_blanks, pictures.alpha(index)) for index in frames
+    }
+    sampled = frames[:: math.ceil(len(frames) / SAMPLED_FRAMES)]
+    if settings.flatten_blanks:
+        content = reduce(
+            Box.around, (find_content(framings[index].opaque(pictures[index]), wraps) for index in sampled)
+        )
+        framings = {index: replace(framing, content=content) for index, framing in framings.items()}
+    edges, densities = zip(
+        *(_edges(framings[index].shown(pictures[index]), settings.threshold) for index in sampled), strict=True
+    )
+    density = torch.stack(densities).mean(0)
+    return [Context(framing, edges[len(edges) // 2], density, shot) for framing in framings.values()]
+
+
+def _edges(picture: Tensor, threshold: float) -> tuple[Tensor, Tensor]:
+    working = Size.of(picture.shape).within(WORKING_SIDE)
     gradient = _sobel(luma(view(picture, working)))
     square = F.interpolate(gradient, (min(working),) * 2, mode="bilinear")
     edges = (stretch(square) >= threshold) & (square > NOISE_FLOOR)
     typical = gradient.sum() / gradient.count_nonzero().clamp(min=1)
     cut = max(typical.item() * threshold / EDGE_THRESHOLD, NOISE_FLOOR)
-    return Context(image, edges, resize(F.threshold(gradient, cut, 0), working.within(DENSITY_SIDE)))
+    return edges, resize(F.threshold(gradient, cut, 0), working.within(DENSITY_SIDE))
 
 
 def _sobel(grey: Tensor) -> Tensor:

@@ -1,6 +1,7 @@
 """Every planning step in turn, over a batch of images."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from torch import Tensor
@@ -32,8 +33,9 @@ def plan_contexts(
 ) -> list[ImagePlan]:
     plans: list[ImagePlan] = []
     for context, mask in zip(contexts, masks_for(contexts, masks), strict=True):
-        if plans and context is plans[-1].resolution.context:
-            plans.append(plans[-1])
+        if plans and context.shot is not None and context.shot == plans[-1].base.shot:
+            base, patches = (replace(half, framing=context.framing) for half in (plans[-1].base, plans[-1].patches))
+            plans.append(plans[-1]._replace(base=base, patches=patches))
             continue
         resolution = search_resolution(context, spec, settings.starved_percent)
         base = plan_base(resolution, settings.high_view)

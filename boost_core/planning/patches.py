@@ -15,17 +15,17 @@ def plan_patches(
     context: Context, resolution: Resolution, base: Plan, settings: Settings, mask: Tensor | None = None
 ) -> Plan:
     """`base` is the double estimate's plan, which the budget also pays for. `mask` is (1, 1, h, w) in 0..1."""
-    if not context.image == resolution.context.image == base.image:
+    if not context.framing == resolution.context.framing == base.framing:
         raise DepthBoostError(
-            f"The context ({context.image}), the resolution ({resolution.context.image}) and the base ({base.image}) "
-            "were made for different images. Use one image for every step."
+            f"The context ({context.framing.image}), the resolution ({resolution.context.framing.image}) and the base "
+            f"({base.image}) were made for different images. Use one image for every step."
         )
     density = context.density
     if mask is not None:
-        density = density * resize(mask, Size.of(density.shape))
+        density = density * resize(context.framing.framed(mask), Size.of(density.shape))
     budget = settings.budget - base.cost
     if settings.selection == "paper":
         levels = paper_patches.choose_levels(density, resolution, budget)
     else:
         levels = budget_patches.choose_levels(density, resolution, base.levels[-1], budget)
-    return Plan(context.image, resolution.spec, levels, context.shot)
+    return Plan(context.framing, resolution.spec, levels, context.shot)

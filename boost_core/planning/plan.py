@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ..errors import MAX_PASSES, DepthBoostError
+from ..framing import Framing
 from ..ops import Box, Size
 from ..spec import BackendSpec
 
@@ -48,7 +49,7 @@ class Level:
 class Plan:
     """Levels from coarse to fine. Frames of a clip with the same `shot` number share their plan."""
 
-    image: Size
+    framing: Framing
     spec: BackendSpec
     levels: tuple[Level, ...]
     shot: int | None = None
@@ -63,6 +64,10 @@ class Plan:
         return replace(self, levels=self.levels + later.levels)
 
     @property
+    def image(self) -> Size:
+        return self.framing.image
+
+    @property
     def passes(self) -> int:
         return sum(len(level.inputs) for level in self.levels)
 
@@ -70,12 +75,6 @@ class Plan:
     def cost(self) -> float:
         """In passes at the backend's native size."""
         return sum(level.cost(self.spec) for level in self.levels)
-
-    def check_image(self, size: Size) -> None:
-        if size != self.image:
-            raise DepthBoostError(
-                f"The plan was made for a {self.image} image, but this one is {size}. Use one image for every step."
-            )
 
 
 def cost_in_words(plans: Sequence[Plan]) -> str:

@@ -6,7 +6,7 @@ from PIL import Image
 from server import Graph, Refused, comfyui
 from standins import correlation, error, scene
 
-from depth_boost import depth_from_image, save_depth
+from depth_boost import depth_from_image, save_depth, to_mask
 from depth_boost.files.formats import FORMATS
 
 TRUTH = scene(0)[1]
@@ -60,6 +60,12 @@ def test_a_hint_takes_a_size_or_a_latent(graph, depth):
     assert matched.shape == (1, 128, 256, 3) and half.shape == (1, 150, 210, 3)
     assert (half == mask[..., None]).all()
     assert near[0][TRUTH > 0.6].min() == 1 and near[0][TRUTH < 0.4].max() == 0
+
+
+def test_a_range_mask_takes_the_photo_as_python_does(graph, depth, photo, image):
+    (matte,) = graph.run(graph.add("DepthBoostRangeMask", depth=depth, image=photo)[0])
+    assert np.allclose(matte[0], to_mask(TRUTH, 0.5, 1, image=image), atol=1e-3)
+    assert not np.allclose(matte[0], to_mask(TRUTH, 0.5, 1), atol=0.1)
 
 
 def test_depth_of_field_keeps_alpha_and_takes_a_batch_and_a_mask(graph, depth, image):

@@ -16,9 +16,10 @@ def outputs_of_every_node_that_uses_the_device(server, image):
     stages = six_stages(graph, photo, backend, budget=12)
     whole = graph.add("DepthBoost", image=photo, backend=backend, preset="fast", base=stages["depth"], mask=mask)
     lens = graph.add("DepthBoostDepthOfField", image=photo, depth=whole[0], focus_by="mask", focus_mask=mask, blur=4)
+    matte = graph.add("DepthBoostRangeMask", depth=whole[0], image=photo)[0]
     foreign = through_foreign_node(graph, photo, "brightness", "fast", 96)
     *outputs, launches = graph.run(
-        stages["depth"], *stages["previews"], *whole, *lens, foreign, graph.add("TestLaunches", after=lens[0])[0]
+        stages["depth"], *stages["previews"], *whole, *lens, matte, foreign, graph.add("TestLaunches", after=lens[0])[0]
     )
     return outputs, launches
 

@@ -18,7 +18,9 @@ from depth_boost.files.example import EXAMPLE_PHOTO
 
 def six_stages(graph, image, backend, **values):
     def add(kind, **links):
-        names = graph.server.schemas[kind]["input"]["required"]
+        names = {
+            name for group in ("required", "optional") for name in graph.server.schemas[kind]["input"].get(group, {})
+        }
         return graph.add(kind, **links, **{name: value for name, value in values.items() if name in names})
 
     context = add("ContextEdges", image=image)
@@ -78,6 +80,7 @@ def test_the_six_stages_equal_the_one_node_and_python(graph, backend, tiny_model
         {"budget": 20},
         {"snap_edges": False},
         {"merger": "network"},
+        {"wrap": "x"},
     ],
     ids=str,
 )
@@ -188,6 +191,36 @@ def test_a_double_estimate_given_as_an_own_base_keeps_its_detail(graph, photo, b
         )[0],
     )
     assert np.allclose(given, kept, atol=1e-5)
+
+
+def test_bars_transparency_and_wrapping_are_alike_in_the_stages_the_one_node_and_python(graph, backend, tiny_model):
+    rgba = np.dstack([scene(0, 150, 210)[0], np.full((150, 210), 255, np.uint8)])
+    rgba[:20, :, :3] = rgba[-20:, :, :3] = rgba[50:90, 60:120, 3] = 0
+    Image.fromarray(rgba).save(path := graph.server.base / "input" / "cutout.png")
+    try:
+        image, mask = graph.add("LoadImage", image=path.name)[:2]
+        options = {"transparency": mask, "wrap": "x"}
+        stages = six_stages(graph, image, backend, **options)
+        whole = graph.add("DepthBoost", image=image, backend=backend, **options)[0]
+        kept = graph.add("DepthBoost", image=image, backend=backend, flatten_blanks=False, **options)[0]
+        crops, plan = graph.add("DepthBoostSplitCrops", image=image, preset="fast", native_size=96, **options)
+        estimates = graph.add("TestForeignDepth", image=crops, network="brightness", invert=False)[0]
+        foreign = graph.add("DepthBoostMergeCrops", image=image, crop_plan=plan, estimates=estimates)[0]
+        staged, depth, unflattened, merged, *_ = graph.run(stages["depth"], whole, kept, foreign, *stages["previews"])
+    finally:
+        path.unlink()
+    assert np.array_equal(staged, depth) and np.ptp(unflattened[0, :20]) > 0
+    assert np.allclose(
+        depth[0], boost(rgba, load_backend(tiny_model, device="cpu"), wrap="x"), atol=1e-4 * np.ptp(depth)
+    )
+    for found in (depth[0], merged[0]):
+        assert found[:20].max() == found[50:90, 60:120].max() == found.min() < found[20:50].min()
+
+
+def test_an_empty_transparency_mask_means_opaque(graph, photo, backend):
+    empty = {"transparency": graph.give(np.zeros((1, 64, 64)))[1]}
+    nodes = (graph.add("DepthBoost", image=photo, backend=backend, preset="single", **each)[0] for each in ({}, empty))
+    assert np.array_equal(*graph.run(*nodes))
 
 
 def test_detail_strength_between_the_stages_weakens_the_base_and_nothing_else(graph, photo, backend):

@@ -1,0 +1,36 @@
+"""What the outline network says about each step, and what that makes of a pixel."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from torch import Tensor
+
+# The network answers once for each cell of this many pixels a side, and needs whole blocks of cells.
+CELL = 2
+BLOCK = 8
+# Its answer's channels: the far and the near depth; then a rule for a pixel's side, and one for the near side's alpha.
+# A rule is how surely the cell is on an outline, and a plane over (red, green, blue, depth, 1) that gives a logit.
+SIDE_RULE = [0, 1, 2, 3, 4, 5, 6, 7]
+ALPHA_RULE = [0, 1, 8, 9, 10, 11, 12, 13]
+
+# From depth (N, 1, H, W) that spans about 0..1 and RGB (N, 3, H, W), to that answer, (N, 14, H / CELL, W / CELL).
+OutlineFinder = Callable[[Tensor, Tensor], Tensor]
+
+
+class Sides(NamedTuple):
+    """For each pixel: the two depths, the logit of the near one's share, and how surely all this applies."""
+
+    far: Tensor
+    near: Tensor
+    logit: Tensor
+    on_outline: Tensor
+
+    @staticmethod
+    def of(rule: Tensor, depth: Tensor, colour: Tensor) -> "Sides":
+        """`rule` is one rule's channels, enlarged to the pixels of `depth` and `colour`."""
+        far, near, on_outline, by_colour, by_depth, constant = rule.split([1, 1, 1, 3, 1, 1], 1)
+        logit = (by_colour * colour).sum(1, keepdim=True) + by_depth * depth + constant
+        return Sides(far, near, logit, on_outline)
+
+    def mixed(self, depth: Tensor) -> Tensor:
+        return depth.lerp(self.far.lerp(self.near, self.logit.sigmoid()), self.on_outline)

@@ -1,0 +1,173 @@
+"""Pictures that are not plain photos: cutouts, bars, plain backdrops, blank frames, and pictures that wrap."""
+
+import cv2
+import numpy as np
+import pytest
+import tifffile
+import torch
+from PIL import Image
+from standins import SPEC, backend, correlation, look, scene
+
+from depth_boost import boost, plan, to_grey
+from depth_boost.boost_core.ops import Box
+from depth_boost.files.example import EXAMPLE_PHOTO
+from depth_boost.files.images import read_image
+
+HEIGHT, WIDTH = 180, 320
+PHOTO = cv2.resize(read_image(EXAMPLE_PHOTO).pixels, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA).clip(40, 230)
+ROWS, COLUMNS = np.indices((HEIGHT, WIDTH))
+DISC = np.hypot(ROWS - 90, COLUMNS - 160) < 60
+PRESETS = pytest.mark.parametrize("preset", ["single", "balanced"])
+
+
+def inventive(crops):
+    """Like a real network, it sees a slope in everything, plain or not."""
+    height, width = crops.shape[2:]
+    return look(crops) + torch.linspace(0, 1, height)[:, None] + torch.linspace(0, 1, width)
+
+
+def seeing(depth):
+    """A network whose single pass is this map."""
+    return backend(lambda _: torch.from_numpy(np.float32(depth))[None])
+
+
+def through_jpeg(image):
+    return cv2.imdecode(cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 85])[1], cv2.IMREAD_COLOR)
+
+
+def bordered(sides, level=0, image=PHOTO):
+    return cv2.copyMakeBorder(image, *sides, cv2.BORDER_CONSTANT, value=(level,) * 3)
+
+
+def content_of(image, **options):
+    return plan(image, SPEC, "single", **options)[0].framing.content
+
+
+@PRESETS
+def test_transparent_pixels_are_farthest_and_their_colour_changes_nothing(preset):
+    cutouts = [np.dstack([np.where(DISC[..., None], PHOTO, hidden), DISC * 255]) for hidden in (0, 255 - PHOTO)]
+    first, second = (boost(each.astype(np.uint8), backend(inventive), preset) for each in cutouts)
+    assert np.array_equal(first, second)
+    assert np.array_equal(to_grey(first) > 0.02, DISC)
+
+
+def test_a_cutout_stays_one_at_any_strength_and_over_an_own_base():
+    cutout = np.dstack([PHOTO / 255, DISC])
+    for options in ({"strength": 0}, {"base": ROWS * 1.0}):
+        assert np.array_equal(to_grey(boost(cutout, backend(inventive), "fast", **options)) > 0.02, DISC)
+
+
+def test_each_frame_of_a_clip_has_its_own_transparency():
+    discs = [np.roll(DISC, shift, 1) for shift in (0, 4)]
+    maps = boost(np.stack([np.dstack([PHOTO / 255, disc]) for disc in discs]), backend(), "single", clip=True)
+    assert all(depth[disc].min() > depth[~disc].max() for depth, disc in zip(maps, discs, strict=True))
+
+
+def test_a_tiffs_saved_selection_is_not_transparency(tmp_path):
+    pixels = np.dstack([PHOTO.astype(np.uint16) * 257, DISC * np.uint16(65535)])
+    tifffile.imwrite(tmp_path / "selection.tif", pixels, photometric="rgb", extrasamples=["unspecified"])
+    assert np.array_equal(read_image(tmp_path / "selection.tif").pixels, pixels[..., :3])
+
+
+@PRESETS
+@pytest.mark.parametrize(
+    ("sides", "level"),
+    [((30, 30, 0, 0), 0), ((0, 0, 400, 400), 16), ((20, 41, 25, 25), 0), ((25, 0, 0, 0), 0), ((12, 40, 12, 12), 255)],
+    ids=["letterbox", "pillarbox", "border", "one bar", "white frame"],
+)
+def test_bars_change_nothing_inside_them_and_come_back_flat_and_far(sides, level, preset):
+    found, alone = (boost(each, backend(inventive), preset) for each in (bordered(sides, level), PHOTO))
+    assert np.array_equal(found, cv2.copyMakeBorder(alone, *sides, cv2.BORDER_CONSTANT, value=float(alone.min())))
+
+
+def test_bars_are_found_through_jpeg_subtitles_and_darkness():
+    titled = cv2.putText(bordered((37, 37, 0, 0)), "a subtitle", (90, 240), 0, 0.7, (255,) * 3)
+    dark = bordered((37, 37, 0, 0), image=np.where((ROWS + COLUMNS > 250)[..., None], PHOTO, 0).astype(np.uint8))
+    for image in (through_jpeg(bordered((37, 37, 0, 0))), titled, dark):
+        assert content_of(image) == Box(37, 0, HEIGHT, WIDTH)
+
+
+def test_a_sky_a_silhouette_and_a_card_are_not_bars():
+    hills = np.where((130 + 15 * np.sin(COLUMNS / 30) < ROWS)[..., None], 0, PHOTO).astype(np.uint8)
+    card = bordered((40,) * 4, image=np.full_like(PHOTO, 200))
+    for image in (hills, card, bordered((50, 0, 0, 0), 255), bordered((0, 50, 0, 0)), scene(0)[0]):
+        assert content_of(image).size == image.shape[:2]
+
+
+def test_a_mask_and_an_own_base_are_cut_with_the_picture():
+    sides, options = (30, 30, 0, 0), {"mask": np.uint8(COLUMNS < 150), "base": np.float32(COLUMNS + ROWS)}
+    padded = {name: bordered(sides, image=values) for name, values in options.items()}
+    found = boost(bordered(sides), backend(), "fast", **padded)[30:-30]
+    assert np.allclose(found, boost(PHOTO, backend(), "fast", **options), atol=1e-3)
+
+
+@PRESETS
+def test_a_plain_backdrop_is_flat_and_far(preset):
+    image = through_jpeg(np.where(DISC[..., None], PHOTO // 2 + 120, 30).astype(np.uint8))
+    outside = cv2.erode(np.uint8(~DISC), np.ones((25, 25))) > 0
+    network = backend(lambda crops: inventive(crops) + 3 * look(crops))
+    assert to_grey(boost(image, network, preset))[outside].max() < 0.02
+    assert to_grey(boost(image, network, preset, flatten_blanks=False))[outside].max() > 0.1
+
+
+def test_a_white_shirt_on_a_white_backdrop_stays_near():
+    head, shirt = np.hypot(ROWS - 60, COLUMNS - 160) < 45, (ROWS > 100) & (abs(COLUMNS - 160) < 70)
+    image = np.where(head[..., None], PHOTO // 2, 255).astype(np.uint8)
+    grey = to_grey(boost(image, seeing((head | shirt) + COLUMNS / 2000), "single"))
+    assert grey[115:, 100:220].min() > 0.9 and grey[:, :70].max() == grey[:, 250:].max() == 0
+
+
+def test_a_black_silhouette_in_front_keeps_its_depth():
+    figure = np.hypot(ROWS - 190, COLUMNS - 160) < 110
+    image, network = np.where(figure[..., None], 0, PHOTO).astype(np.uint8), seeing(figure + ROWS / 500)
+    assert np.array_equal(boost(image, network, "single"), boost(image, network, "single", flatten_blanks=False))
+
+
+def test_a_grainy_night_sky_with_dark_leaves_is_no_backdrop():
+    leaves = cv2.resize(np.random.default_rng(0).random((18, 32)), (WIDTH, HEIGHT)) > 0.6
+    night = 8 + 5 * leaves[..., None] + np.random.default_rng(1).normal(0, 2, (HEIGHT, WIDTH, 3))
+    image = np.where(DISC[..., None], PHOTO, night.clip(0)).astype(np.uint8).repeat(2, 0).repeat(2, 1)
+    network = seeing(np.maximum(DISC, 0.2 * leaves))
+    assert np.array_equal(boost(image, network, "single"), boost(image, network, "single", flatten_blanks=False))
+
+
+def test_a_flat_illustration_keeps_its_layers():
+    hills = [top + 12 * np.sin(COLUMNS / 40 + top) < ROWS for top in (60, 110)]
+    layer = np.maximum(1 * hills[0] + hills[1], 3 * (np.hypot(ROWS - 150, COLUMNS - 80) < 45))
+    image = np.uint8([(150, 200, 255), (90, 120, 160), (60, 170, 70), (200, 40, 40)])[layer]
+    grey = to_grey(boost(image, seeing(layer + ROWS / 400), "single"))
+    assert grey[:40].max() == 0 and all(np.median(grey[layer == index]) > index / 4 for index in (1, 2, 3))
+    assert np.ptp(grey[130:, 200:]) > 0.03
+
+
+@PRESETS
+@pytest.mark.parametrize("level", [0, 128, 255])
+def test_a_blank_frame_is_flat(level, preset):
+    image = (level + np.random.default_rng(0).normal(0, 0.5, PHOTO.shape)).round().clip(0, 255).astype(np.uint8)
+    assert np.ptp(boost(image, backend(inventive), preset)) == 0
+    assert np.ptp(boost(image, backend(inventive), preset, flatten_blanks=False)) > 0
+
+
+def test_one_setting_keeps_bars_in_the_picture():
+    assert content_of(bordered((30, 30, 0, 0)), flatten_blanks=False) == Box(0, 0, HEIGHT + 60, WIDTH)
+
+
+@PRESETS
+@pytest.mark.parametrize("wrap", ["x", "xy"])
+def test_a_picture_that_wraps_has_no_seam(wrap, preset):
+    waves = 0.5 + 0.2 * np.sin(2 * np.pi * COLUMNS / WIDTH * 3) + 0.2 * np.cos(2 * np.pi * ROWS / HEIGHT * 2)
+    plain, wrapped = (to_grey(boost(waves, backend(inventive), preset, wrap=each)) for each in ("none", wrap))
+    for axis, wraps in ((0, wrap == "xy"), (1, True)):
+        rises = [
+            np.abs(np.diff(each, axis=axis, append=each.take([0], axis))).mean(1 - axis) for each in (plain, wrapped)
+        ]
+        assert (rises[1][-1] < 1.2 * rises[1][:-1].max()) == wraps and rises[0][-1] > 5 * rises[0][:-1].max()
+    assert correlation(wrapped, waves) > 0.85
+
+
+def test_dpt_large_gives_a_product_on_white_a_flat_backdrop(dpt_large):
+    outline = np.zeros((1080, 1920), np.uint8)
+    cv2.fillPoly(outline, [np.int32([(700, 240), (830, 250), (850, 520), (690, 800), (590, 790), (580, 450)])], 1)
+    image = np.where(outline[..., None], np.asarray(Image.open(EXAMPLE_PHOTO)), 255)[150:900, 340:1090].astype(np.uint8)
+    grey, outline = to_grey(boost(image, dpt_large, "single")), outline[150:900, 340:1090]
+    assert grey[cv2.dilate(outline, np.ones((41, 41))) == 0].max() < 0.05 < 0.5 < np.median(grey[outline > 0])

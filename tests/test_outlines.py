@@ -1,0 +1,141 @@
+"""The outline network, on drawings that share no code with its training scenes."""
+
+import cv2
+import numpy as np
+import pytest
+import torch
+from silhouettes import against_matte
+from skimage.data import rocket
+from standins import scene
+
+from depth_boost import DepthBoostError, Settings, boost, to_mask
+from depth_boost.boost_core.ops import Pictures, Size, blur, resize_depth
+from depth_boost.boost_core.outlines import snap
+from depth_boost.models.outline_network import BUNDLED, find_outlines
+
+HEIGHT, WIDTH = 420, 600
+
+
+def snapped(depth, image, finder=find_outlines):
+    return snap(torch.from_numpy(np.float32(depth))[None, None], Pictures(image)[0], finder)[0, 0].numpy()
+
+
+@pytest.fixture(scope="module")
+def furry():
+    """A shaded ball of ginger fur before a real photo, and its true alpha."""
+    random, large = np.random.default_rng(0), np.zeros((3 * HEIGHT, 3 * WIDTH), np.uint8)
+    cv2.circle(large, (900, 900), 480, 255, -1)
+    light = np.full_like(large, 200)
+    for angle, start in zip(random.uniform(0, 2 * np.pi, 9000), 480 * random.random(9000) ** 0.4, strict=True):
+        tuft = 1 + 0.6 * np.sin(17 * angle)
+        ends = [
+            (900, 900) + (start + length) * np.array([np.cos(angle + turn), np.sin(angle + turn)])
+            for length, turn in ((0, 0), (tuft * random.uniform(40, 110), random.normal(0, 0.04)))
+        ]
+        for canvas, value in ((large, 255), (light, int(random.integers(150, 256)))):
+            cv2.line(canvas, *(end.astype(int) for end in ends), value, 2)
+    alpha, light = (cv2.resize(each, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA) / 255 for each in (large, light))
+    fur = (light * np.linspace(1.3, 0.5, HEIGHT)[:, None])[..., None] * (0.85, 0.55, 0.3)
+    behind = cv2.GaussianBlur(rocket()[:HEIGHT, :WIDTH], (0, 0), 1.5) / 255
+    return np.float32(behind + alpha[..., None] * (fur - behind)), alpha
+
+
+def blob(alpha):
+    """As depth networks see fur."""
+    return cv2.GaussianBlur(np.float32(cv2.GaussianBlur(alpha, (0, 0), 9) > 0.12), (0, 0), 2)
+
+
+def test_the_network_is_small():
+    assert BUNDLED.stat().st_size < 2_000_000
+
+
+@pytest.mark.parametrize("scale", [1, 4])
+def test_a_fat_blob_becomes_fur_at_any_size(furry, scale):
+    image, alpha = furry
+    found = snapped(blob(alpha), cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC))
+    before, after = (
+        against_matte(alpha, cv2.resize(each, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA))
+        for each in (blob(alpha), found)
+    )
+    print(before, after)
+    assert after["wrong"] < 0.08 < 0.3 < before["wrong"] and after["moat"] < 0.005
+
+
+def test_dpt_larges_outline_of_fur_is_put_right(furry, dpt_large):
+    image, alpha = furry
+    single, followed = (
+        against_matte(alpha, boost(image, dpt_large, Settings(high_view="none", budget=0, snap_edges=each)))
+        for each in (False, True)
+    )
+    print(single, followed)
+    assert followed["wrong"] < min(0.1, single["wrong"] / 2) and followed["judged"] > 0.97 and followed["moat"] < 0.005
+
+
+def test_a_range_mask_with_the_photo_is_a_soft_matte(furry):
+    image, alpha = furry
+    soft = (alpha > 0.1) & (alpha < 0.9)
+    for depth in (np.float32(alpha > 0.5), blob(alpha), blob(alpha)[::2, ::2]):
+        matte = to_mask(depth, 0.5, 1, image=image)
+        print(np.abs(matte - alpha)[soft].mean(), np.abs(matte - alpha)[~soft].mean())
+        assert np.abs(matte - alpha)[soft].mean() < 0.18 and np.abs(matte - alpha)[~soft].mean() < 0.01
+    assert np.allclose(to_mask(depth, 0, 0.5, 0, image=image), 1 - to_mask(depth, 0.5, 1, 0, image=image), atol=1e-3)
+    with pytest.raises(DepthBoostError, match="another image"):
+        to_mask(depth.T, 0.5, 1, image=image)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_right_edges_are_left_alone(seed):
+    image, truth = scene(seed)
+    print(np.mean(np.abs(snapped(truth, image) - truth) > 0.1), np.abs(snapped(truth, image) - truth).mean())
+    assert np.mean(np.abs(snapped(truth, image) - truth) > 0.1) < 0.005
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_it_cannot_overshoot_on_any_photo_and_depth(seed):
+    random = np.random.default_rng(seed)
+    image = cv2.resize(random.random((40, 50, 3)), random.integers(1, 400, 2), interpolation=cv2.INTER_NEAREST)
+    depth = np.float32(random.integers(2, size=(9, 7))).repeat(20, 0).repeat(20, 1) * 50 - 7
+    found = snapped(depth, image)
+    assert found.shape == image.shape[:2] and found.min() > -7.001 and found.max() < 43.001
+
+
+def test_the_maps_scale_and_shift_carry_through(furry):
+    image, alpha = furry
+    assert np.abs((snapped(300 * blob(alpha) + 40, image) - 40) / 300 - snapped(blob(alpha), image)).max() < 0.01
+
+
+def test_the_network_runs_only_where_there_are_steps():
+    def tiles_for(depth):
+        tiles = []
+        snapped(depth, np.zeros((1000, 1500, 3), np.uint8), lambda *inputs: tiles.append(1) or find_outlines(*inputs))
+        return len(tiles)
+
+    slope, corner = np.linspace(0, 1, 1500)[None].repeat(1000, 0), np.zeros((1000, 1500))
+    corner[:50, :50] = 1
+    assert tiles_for(slope) == 0 and tiles_for(corner) <= 6
+
+
+def test_snapping_moves_a_soft_step_two_pixels_off_to_within_one_of_the_photos_edge():
+    image = torch.full((200, 400, 3), 0.2)
+    image[:, 202:] = 0.7
+    soft = blur((torch.arange(200) >= 100).float().expand(1, 1, 100, 200), 1.2)
+    row = snap(soft, Pictures(image)[0], find_outlines)[0, 0, 100]
+    assert row[200] < 0.25 and row[202] > 0.9
+    assert row.min() >= 0 and row.max() <= 1 + 1e-6
+
+
+def test_snapping_copies_no_texture_onto_a_slope():
+    noise = torch.rand(200, 400, 3, generator=torch.Generator().manual_seed(0))
+    slope = torch.linspace(0, 1, 200).expand(1, 1, 100, 200)
+    assert torch.allclose(
+        snap(slope, Pictures(noise)[0], find_outlines), resize_depth(slope, Size(200, 400)), atol=1e-6
+    )
+
+
+def test_no_texture_is_copied_into_the_surfaces_beside_a_step():
+    image = cv2.resize(rocket(), (WIDTH, HEIGHT)) // 2
+    image[:, 300:] = 255 - image[::-1, :300]
+    depth = np.linspace(0, 0.5, HEIGHT)[:, None] + 0.5 * (np.arange(WIDTH) >= 300)
+    change = np.abs(snapped(depth, image) - depth)
+    print(change[:, :296].max(), change[:, 304:].max())
+    assert max(change[:, :296].max(), change[:, 304:].max()) < 0.005
