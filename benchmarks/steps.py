@@ -22,6 +22,7 @@ BOOSTING = {
     "distrust": ("merging.closed_form.DISTRUST", 0),
     "trust voting": ("merging.levels.MIN_VOTE", 1e4),
     "calming": ("merging.finishing.calm", _unchanged),
+    "the dark sky's ceiling": ("merging.calming.DARK", (-2, -1)),
     "snapping": ("merging.finishing.snap", lambda depth, picture, _: resize_depth(depth, Size.of(picture.shape))),
 }
 LENS = {

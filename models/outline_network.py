@@ -75,8 +75,7 @@ def _step(depth: Tensor, colour: Tensor, pool: int, radius: int, sigma: float) -
     purity = torch.cat([1 - nearness, nearness], 1).clamp(0.03, 1).square().square()
     weights = purity * (height.square() + 1e-6)
 
-    red, green, blue = colour.split(1, 1)
-    moments = torch.cat([torch.ones_like(depth), depth, colour, red * colour, green * colour[:, 1:], blue * blue], 1)
+    moments = torch.cat([torch.ones_like(depth), depth, colour, _products(colour)], 1)
     sums = _gathered(rearrange(weights[:, :, None] * moments[:, None], "n side c h w -> n (side c) h w"), pool, sigma)
     far, near = (each[:, 1:] / each[:, :1] for each in sums.chunk(2, 1))
     (far_depth, far_colour, _), (near_depth, near_colour, _) = (each.split([1, 3, 6], 1) for each in (far, near))
@@ -84,7 +83,7 @@ def _step(depth: Tensor, colour: Tensor, pool: int, radius: int, sigma: float) -
     colour_vote, separation = _discriminant(far_colour, near_colour, far_covariance + near_covariance)
     rise = (near_depth - far_depth).clamp(min=0) + HEIGHT_FLOOR
     depth_vote = torch.cat([torch.ones_like(rise), -(far_depth + near_depth) / 2], 1) / rise
-    spreads = [each[:, [0, 3, 5]].sum(1, keepdim=True).clamp(min=0) for each in (far_covariance, near_covariance)]
+    spreads = [_trace(each).clamp(min=0) for each in (far_covariance, near_covariance)]
 
     parts = [colour_vote, depth_vote, far_colour, near_colour, *spreads, rise.log() / 2 + 1, separation]
     colour_vote, depth_vote, far_colour, near_colour, far_spread, near_spread, facts = _enlarged(
@@ -100,17 +99,26 @@ def _step(depth: Tensor, colour: Tensor, pool: int, radius: int, sigma: float) -
     return Step(weights, colour_vote, depth_vote, features)
 
 
+def _products(colour: Tensor) -> Tensor:
+    red, green, blue = colour.split(1, 1)
+    return torch.cat([red * colour, green * colour[:, 1:], blue * blue], 1)
+
+
+def _trace(covariance: Tensor) -> Tensor:
+    rr, _, _, gg, _, bb = covariance.split(1, 1)
+    return rr + gg + bb
+
+
 def _covariance(moments: Tensor) -> Tensor:
     """From the means of (r, g, b, rr, rg, rb, gg, gb, bb), the last six entries' central moments."""
-    return moments[:, 3:] - moments[:, [0, 0, 0, 1, 1, 2]] * moments[:, [0, 1, 2, 1, 2, 2]]
+    return moments[:, 3:] - _products(moments[:, :3])
 
 
 def _discriminant(far: Tensor, near: Tensor, covariance: Tensor) -> tuple[Tensor, Tensor]:
     """Fisher's linear discriminant between two mean colours, and from 0 to 1 how well it separates them."""
-    rows = [covariance[:, entries] for entries in ([0, 1, 2], [1, 3, 4], [2, 4, 5])]
-    floor = COLOUR_NOISE + 0.01 * covariance[:, [0, 3, 5]].sum(1).abs()
-    for index, row in enumerate(rows):
-        row[:, index] += floor
+    rr, rg, rb, gg, gb, bb = covariance.split(1, 1)
+    floor = COLOUR_NOISE + 0.01 * _trace(covariance).abs()
+    rows = torch.cat([rr + floor, rg, rb, rg, gg + floor, gb, rb, gb, bb + floor], 1).split(3, 1)
     # Cramer's rule, since MPS has no solver.
     cofactors = [_cross(rows[index - 2], rows[index - 1]) for index in range(3)]
     contrast = near - far

@@ -54,9 +54,9 @@ def test_calming_removes_a_blotch_from_the_sky_and_keeps_a_new_object():
     origin[..., 240:, :] = 1
     blotch, pole = torch.zeros_like(origin), torch.zeros_like(origin)
     blotch[..., 60:100, 60:100], pole[..., 50:240, 300:306] = 0.04, 0.3
-    calmed = calm(origin + blur(blotch, 10) + pole, resize(origin, Size(150, 200)), torch.zeros(1, 3, 300, 400).byte())[
-        0, 0
-    ]
+    calmed = calm(
+        origin + blur(blotch, 10) + pole, resize(origin, Size(150, 200)), torch.full((1, 3, 300, 400), 180).byte()
+    )[0, 0]
     assert calmed[80, 80] - calmed[150, 180] < 0.012
     assert calmed[120, 303] - calmed[120, 320] > 0.28
 
@@ -64,7 +64,7 @@ def test_calming_removes_a_blotch_from_the_sky_and_keeps_a_new_object():
 def test_calming_keeps_a_faint_distant_step_that_the_photo_shows():
     origin, step = torch.zeros(1, 1, 300, 400), torch.zeros(1, 1, 300, 400)
     origin[..., 240:, :], step[..., 40:160, 200:300] = 1, 1
-    calmed = calm(origin + blur(0.012 * step, 2), origin, (100 * step).byte().expand(1, 3, -1, -1))[0, 0]
+    calmed = calm(origin + blur(0.012 * step, 2), origin, (100 + 100 * step).byte().expand(1, 3, -1, -1))[0, 0]
     assert calmed[100, 204] - calmed[100, 195] > 0.007
 
 

@@ -53,6 +53,21 @@ def error_when_every_other_crop_fails():
     return error(boost(image, backend(lambda crops: look(crops) * (next(calls) % 2 == 0))), truth)
 
 
+def rise_of_a_dark_sky():
+    """Seen whole, the sky lies behind the beams. Close up, the network bends it towards the viewer."""
+    image = np.random.default_rng(0).normal(12, 1.5, (600, 840, 1)).repeat(3, 2)
+    image[:, 100::210] = image[150::300] = 200
+    image, calls = cv2.dilate(image.astype(np.uint8), np.ones((30, 30))), count()
+
+    def bending(crops):
+        darkness = blur((crops[:, :1] < 0.2).float(), 8) ** 4
+        return 3 * blur(crops[:, :1], 1) + bool(next(calls)) * darkness * crops[:, :1].lt(0.2)
+
+    depth = boost(image, backend(bending), flatten_blanks=False)
+    sky = cv2.erode(np.uint8(image[..., 0] < 100), np.ones((9, 9))) > 0
+    return np.percentile(depth[sky] - 3 * image[sky].mean() / 255, 99) / np.ptp(depth)
+
+
 def terraces_from_eight_bits():
     network = replayed("bird")
     return ripple(boost(picture("bird"), in_eight_bits(network)), boost(picture("bird"), network))
@@ -86,6 +101,7 @@ FAULTS = {
     "distrust": (lambda: 1 - harm_to_the_bird()["edges_kept"], 0.03),
     "trust voting": (error_when_every_other_crop_fails, 0.055),
     "calming": (lambda: harm_to_the_bird()["flat_noise"], 0.02),
+    "the dark sky's ceiling": (rise_of_a_dark_sky, 0.02),
     "snapping": (lambda: harm_to_the_bird()["edge_px"], 2.3),
     "lens rims": (error_on_an_antialiased_outline, 10),
     "lens hardening": (error_from_soft_depth, 50),

@@ -1,6 +1,7 @@
 """What the outline network learns from."""
 
 from collections.abc import Sequence
+from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.random import Generator
 from torch import Tensor
 
 from ..boost_core.ops import Size, dilate, resize, smoothstep
-from ..boost_core.outlines import SIDE_RULE, Sides, coarsely_snapped
+from ..boost_core.outlines import ALPHA_RULE, SIDE_RULE, Sides, coarsely_snapped, rule_of
 from ..models.outline_network import OutlineNetwork
 from .faults import merged_outline
 from .muon import Muon
@@ -31,6 +32,8 @@ SOFT_WEIGHT, PART_WEIGHT = 0.5, 0.15
 # A map that is off by this share of the step needs the network's rule.
 WRONG = (0.03, 0.15)
 
+Values = TypeVar("Values", np.ndarray, Tensor)
+
 
 def example(random: Generator, colour: np.ndarray, layers: Sequence[Layer]) -> Tensor:
     """The map; its hard and its soft target; and around outlines, alpha, its weight and the step's height."""
@@ -50,7 +53,7 @@ def example(random: Generator, colour: np.ndarray, layers: Sequence[Layer]) -> T
     return torch.from_numpy(np.concatenate([maps - depth.mean(), [alpha, weight, soften(height, 1.5)]]))
 
 
-def _side(alpha: np.ndarray) -> np.ndarray:
+def _side(alpha: Values) -> Values:
     return ((alpha - SIDE_ALPHAS[0]) / (SIDE_ALPHAS[1] - SIDE_ALPHAS[0])).clip(0, 1)
 
 
@@ -59,14 +62,15 @@ def loss(network: OutlineNetwork, colour: Tensor, maps: Tensor) -> Tensor:
     count = round(CASCADED_SHARE * len(depth))
     with torch.no_grad():
         small, small_colour = F.avg_pool2d(depth[:count], 2), F.avg_pool2d(colour[:count], 2)
-        rule = network(small, small_colour)[:, SIDE_RULE]
+        rule = rule_of(network(small, small_colour), SIDE_RULE)
         depth = torch.cat([coarsely_snapped(depth[:count], small, small_colour, rule), depth[count:]])
     answer, unit = resize(network(depth, colour), Size.of(depth.shape)), height.clamp(min=LEAST_HEIGHT)
-    far_and_near, side_rule, alpha_rule = answer.split([2, 6, 6], 1)
     total = depth.new_zeros(())
-    side = ((alpha - SIDE_ALPHAS[0]) / (SIDE_ALPHAS[1] - SIDE_ALPHAS[0])).clamp(0, 1)
-    for rule, target, share, importance in ((side_rule, hard, side, 1), (alpha_rule, soft, alpha, SOFT_WEIGHT)):
-        sides = Sides.of(torch.cat([far_and_near, rule], 1), depth, colour)
+    for channels, target, share, importance in (
+        (SIDE_RULE, hard, _side(alpha), 1),
+        (ALPHA_RULE, soft, alpha, SOFT_WEIGHT),
+    ):
+        sides = Sides.of(rule_of(answer, channels), depth, colour)
         error = (sides.mixed(depth) - target).abs() / unit
         # The root makes faint ghosts and copied texture count.
         total = total + importance * (error + 0.3 * (error + 0.004).sqrt()).mean()

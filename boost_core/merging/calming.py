@@ -24,6 +24,11 @@ OBJECT_HEIGHTS = (0.04, 0.1)
 # share of the correction is made, blurred over this many cells, so that it can tilt a surface but not flatten a step.
 PHOTO_EDGES = (0.01, 0.02)
 BROAD_SHARE, BROAD_SIGMA = 0.5, 4
+# Crops take a plain dark area for a near one. Below these brightnesses and these shares of the whole view's range it
+# is a night sky, which they may not bring forward; it ends where its colour changes by this much.
+DARK = (0.12, 0.2)
+FAR = (0.1, 0.25)
+SAME_COLOUR = (0.02, 0.04)
 # Networks put the sky at their lowest value. If this share of the whole view lies there, nothing may lie beyond.
 SKY_SHARE = 0.02
 
@@ -49,15 +54,28 @@ def calm(merged: Tensor, origin: Tensor, picture: Tensor) -> Tensor:
 
     # The correction is carried on under nearby edges, or each would keep a rim of the blotch.
     correction = (quiet * blotch).lerp(masked_blur(blotch, quiet, 2.5, floor=0.1), 1 - quiet)
-    correction = blur(correction, 0.7).lerp(
-        BROAD_SHARE * blur(correction, BROAD_SIGMA), _near_edges(picture, grid, merged.device)
-    )
+    colour = view(picture, grid.scaled(4), merged.device).contiguous()
+    near_edges = _near_edges(colour)
+    correction = blur(correction, 0.7).lerp(BROAD_SHARE * blur(correction, BROAD_SIGMA), near_edges)
     calmed = merged - resize(correction * span, size)
+    dark_sky, ceiling = _dark_sky(before, colour, near_edges)
+    calmed = calmed - resize(dark_sky, size) * (calmed - resize(far + ceiling * span, size)).clamp(min=0)
     has_sky = (before < 0.005).float().mean() > SKY_SHARE
     return torch.where(has_sky, calmed.maximum(far), calmed)
 
 
-def _near_edges(picture: Tensor, grid: Size, device: torch.device) -> Tensor:
-    colour = view(picture, grid.scaled(4), device).contiguous()
+def _near_edges(colour: Tensor) -> Tensor:
     contrast = (colour - blur(colour, 1)).abs_().amax(1, keepdim=True)
     return blur(dilate(smoothstep(F.max_pool2d(contrast, 4), *PHOTO_EDGES), BROAD_SIGMA), 1.5)
+
+
+def _dark_sky(before: Tensor, colour: Tensor, near_edges: Tensor) -> tuple[Tensor, Tensor]:
+    """Where the photo is plain and dark and the whole view has it far away; and how near it may be there."""
+    small = F.avg_pool2d(colour, 4)
+    dark = 1 - smoothstep(small.amax(1, keepdim=True), *DARK)
+    open_sky = dark * (1 - near_edges) * (1 - smoothstep(before, *FAR))
+    # It goes on between and beside things, as far as it keeps its colour.
+    level, shade = masked_blur(torch.cat([before, small], 1), open_sky, BROAD_SIGMA).split([1, 3], 1)
+    size = Size.of(colour.shape)
+    same = 1 - smoothstep((colour - resize(shade, size)).abs_().amax(1, keepdim=True), *SAME_COLOUR)
+    return same * resize(blur(dilate(open_sky, 2 * BROAD_SIGMA), 1.5), size), level

@@ -1,7 +1,18 @@
 """All that decides which side of a step a pixel is on."""
 
 from .hardening import harden
-from .sides import ALPHA_RULE, CELL, SIDE_RULE, OutlineFinder, Sides
+from .sides import ALPHA_RULE, CELL, SIDE_RULE, OutlineFinder, Sides, rule_of
 from .snapping import coarsely_snapped, matte, snap
 
-__all__ = ["ALPHA_RULE", "CELL", "SIDE_RULE", "OutlineFinder", "Sides", "coarsely_snapped", "harden", "matte", "snap"]
+__all__ = [
+    "ALPHA_RULE",
+    "CELL",
+    "SIDE_RULE",
+    "OutlineFinder",
+    "Sides",
+    "coarsely_snapped",
+    "harden",
+    "matte",
+    "rule_of",
+    "snap",
+]

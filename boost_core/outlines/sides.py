@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+import torch
 from torch import Tensor
 
 # The network answers once for each cell of this many pixels a side, and needs whole blocks of cells.
@@ -10,11 +11,17 @@ CELL = 2
 BLOCK = 8
 # Its answer's channels: the far and the near depth; then a rule for a pixel's side, and one for the near side's alpha.
 # A rule is how surely the cell is on an outline, and a plane over (red, green, blue, depth, 1) that gives a logit.
-SIDE_RULE = [0, 1, 2, 3, 4, 5, 6, 7]
-ALPHA_RULE = [0, 1, 8, 9, 10, 11, 12, 13]
+SIDE_RULE = slice(2, 8)
+ALPHA_RULE = slice(8, 14)
+# The channels of one rule, with the two depths before it.
+RULE_CHANNELS = 8
 
 # From depth (N, 1, H, W) that spans about 0..1 and RGB (N, 3, H, W), to that answer, (N, 14, H / CELL, W / CELL).
 OutlineFinder = Callable[[Tensor, Tensor], Tensor]
+
+
+def rule_of(answer: Tensor, channels: slice) -> Tensor:
+    return torch.cat([answer[:, :2], answer[:, channels]], 1)
 
 
 class Sides(NamedTuple):
@@ -27,7 +34,7 @@ class Sides(NamedTuple):
 
     @staticmethod
     def of(rule: Tensor, depth: Tensor, colour: Tensor) -> "Sides":
-        """`rule` is one rule's channels, enlarged to the pixels of `depth` and `colour`."""
+        """`rule` is what `rule_of` gives, enlarged to the pixels of `depth` and `colour`."""
         far, near, on_outline, by_colour, by_depth, constant = rule.split([1, 1, 1, 3, 1, 1], 1)
         logit = (by_colour * colour).sum(1, keepdim=True) + by_depth * depth + constant
         return Sides(far, near, logit, on_outline)

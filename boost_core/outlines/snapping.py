@@ -49,7 +49,7 @@ def _follow(
     depth: Tensor,
     picture: Tensor,
     finder: OutlineFinder,
-    channels: list[int],
+    channels: slice,
     finish: Callable[[Sides, Tensor], Tensor],
 ) -> Tensor:
     size, least, span = Size.of(picture.shape), depth.min(), span_of(depth)

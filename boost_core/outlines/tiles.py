@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from ..ops import TINY, Size, blur, dilate, smoothstep
-from .sides import BLOCK, CELL, OutlineFinder
+from .sides import BLOCK, CELL, RULE_CHANNELS, OutlineFinder, rule_of
 from .steps import find_steps
 
 # In cells: a tile's side, and how far neighbours overlap, which is about what the network sees around a cell.
@@ -20,7 +20,7 @@ STEP_REACH = 12
 CPU_BATCH, GPU_BATCH = 1, 16
 
 
-def find_rule(depth: Tensor, colour: Tensor, finder: OutlineFinder, channels: list[int]) -> Tensor:
+def find_rule(depth: Tensor, colour: Tensor, finder: OutlineFinder, channels: slice) -> Tensor:
     """One of the network's rules for a whole map, whose sides are whole cells. Away from steps it does not apply."""
     cells = Size.of(depth.shape).scaled(1 / CELL)
     near_steps = blur(dilate(find_steps(F.avg_pool2d(depth, CELL), 1)[2], STEP_REACH), 2)
@@ -33,10 +33,10 @@ def find_rule(depth: Tensor, colour: Tensor, finder: OutlineFinder, channels: li
     corners = ((row * strides[0], column * strides[1]) for row, column in occupied.nonzero().tolist())
 
     feather = torch.outer(*(_ramp(side, depth.device) for side in tile))
-    total, weight = depth.new_zeros(1, len(channels), *padded), depth.new_zeros(padded)
+    total, weight = depth.new_zeros(1, RULE_CHANNELS, *padded), depth.new_zeros(padded)
     while batch := list(islice(corners, CPU_BATCH if depth.is_cpu else GPU_BATCH)):
         tiles = torch.cat([_window(inputs, corner, tile, CELL) for corner in batch])
-        for corner, rule in zip(batch, finder(tiles[:, :1], tiles[:, 1:])[:, channels] * feather, strict=True):
+        for corner, rule in zip(batch, rule_of(finder(tiles[:, :1], tiles[:, 1:]), channels) * feather, strict=True):
             _window(total, corner, tile).add_(rule)
             _window(weight, corner, tile).add_(feather)
     rule = _window(total.div_(weight + TINY), (0, 0), cells)
