@@ -23,6 +23,7 @@ BOOSTING = {
     "trust voting": ("merging.levels.MIN_VOTE", 1e4),
     "calming": ("merging.finishing.calm", _unchanged),
     "the dark sky's ceiling": ("merging.calming.DARK", (-2, -1)),
+    "steepening": ("outlines.snapping.steepen", _unchanged),
     "snapping": ("merging.finishing.snap", lambda depth, picture, _: resize_depth(depth, Size.of(picture.shape))),
 }
 LENS = {

@@ -13,6 +13,8 @@ from steps import BOOSTING, LENS, in_eight_bits, switched_off
 
 from depth_boost import boost, defocus
 from depth_boost.boost_core.ops import blur
+from depth_boost.boost_core.outlines import snapping
+from depth_boost.models.outline_network import find_outlines
 
 
 def harm_to_the_bird():
@@ -73,6 +75,14 @@ def terraces_from_eight_bits():
     return ripple(boost(picture("bird"), in_eight_bits(network)), boost(picture("bird"), network))
 
 
+def width_of_a_low_step():
+    """In pixels, where the photo shows nothing."""
+    depth = torch.zeros(1, 1, 200, 300)
+    depth[..., 100:], depth[..., 250:] = 0.05, 1
+    row = snapping.snap(blur(depth, 1.5), torch.zeros(1, 3, 200, 300).byte(), find_outlines)[0, 0, 100, :200]
+    return 0.05 / row.diff().max().item()
+
+
 def disc_over_green():
     large = np.zeros((800, 800), np.float32)
     alpha = cv2.resize(cv2.circle(large, (400, 400), 200, 1, -1), (200, 200), interpolation=cv2.INTER_AREA)
@@ -102,6 +112,7 @@ FAULTS = {
     "trust voting": (error_when_every_other_crop_fails, 0.055),
     "calming": (lambda: harm_to_the_bird()["flat_noise"], 0.02),
     "the dark sky's ceiling": (rise_of_a_dark_sky, 0.02),
+    "steepening": (width_of_a_low_step, 1.8),
     "snapping": (lambda: harm_to_the_bird()["edge_px"], 2.3),
     "lens rims": (error_on_an_antialiased_outline, 10),
     "lens hardening": (error_from_soft_depth, 50),

@@ -6,7 +6,9 @@ import torch
 from torch import Tensor
 
 from ..ops import Size, blur, dilate, resize, resize_depth, resized_strips, smoothstep, span_of, view
+from .hardening import steepen
 from .sides import ALPHA_RULE, CELL, SIDE_RULE, OutlineFinder, Sides
+from .steps import RADIUS
 from .tiles import find_rule
 
 # The network looks at sizes an octave apart, down to this short side, at which a depth network's errors are in sight.
@@ -23,7 +25,10 @@ MOVED = (0.01, 0.05)
 @torch.no_grad()
 def snap(depth: Tensor, picture: Tensor, finder: OutlineFinder) -> Tensor:
     """(1, 1, h, w) to the picture's size."""
-    return _follow(depth, picture, finder, SIDE_RULE, Sides.mixed)
+    size = Size.of(picture.shape)
+    return steepen(
+        _follow(depth, picture, finder, SIDE_RULE, Sides.mixed), round(RADIUS * size.height / _looks(size)[-1].height)
+    )
 
 
 @torch.no_grad()
