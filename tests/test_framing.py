@@ -123,6 +123,13 @@ def test_a_black_silhouette_in_front_keeps_its_depth():
     assert np.array_equal(boost(image, network, "single"), boost(image, network, "single", flatten_blanks=False))
 
 
+def test_a_burnt_out_patch_of_a_near_wall_keeps_its_depth():
+    patch = (ROWS < 70) & (COLUMNS > 230)
+    around = cv2.dilate(np.uint8(patch), np.ones((61, 61))) > 0
+    image, network = np.where(patch[..., None], 255, PHOTO // 2).astype(np.uint8), seeing(around - 0.3 * patch)
+    assert np.array_equal(boost(image, network, "single"), boost(image, network, "single", flatten_blanks=False))
+
+
 def test_a_grainy_night_sky_with_dark_leaves_is_no_backdrop():
     leaves = cv2.resize(np.random.default_rng(0).random((18, 32)), (WIDTH, HEIGHT)) > 0.6
     night = 8 + 5 * leaves[..., None] + np.random.default_rng(1).normal(0, 2, (HEIGHT, WIDTH, 3))

@@ -27,6 +27,8 @@ CONTRAST = 0.15
 LEAST_STEP = 0.02
 # A backdrop has contrast, and lies behind, along this much of its rim; and lies in front along no more than this.
 MOST_OF_RIM, LITTLE_OF_RIM = 0.6, 0.15
+# It takes this share of the border, or lies within this share of the range from the far end, unlike a sunlit wall.
+SURROUNDING_SHARE, FAR_END = 0.3, 0.03
 # From a backdrop's depth at 0 to its neighbours' at 1: where it gives way to the map, as for a white shirt on white.
 JOINS_SUBJECT = (0.45, 0.9)
 
@@ -48,8 +50,12 @@ def flatten_backdrop(depth: Tensor, picture: Tensor, far: float) -> Tensor:
     return depth
 
 
+def _border(values: Tensor) -> Tensor:
+    return torch.cat([values[0, :, 0], values[0, :, -1], values[0, :, :, 0], values[0, :, :, -1]], 1).T
+
+
 def _border_colours(colour: Tensor) -> Iterator[Tensor]:
-    border = torch.cat([colour[0, :, 0], colour[0, :, -1], colour[0, :, :, 0], colour[0, :, :, -1]], 1).T
+    border = _border(colour)
     alike = (border[:, None] - border).abs_().amax(2) <= PLAIN
     for _ in range(MAX_COLOURS):
         group = alike[alike.sum(1).argmax()]
@@ -75,9 +81,13 @@ def _regions_behind(distance: Tensor, depth: Tensor) -> tuple[Tensor, Tensor, Te
     behind = (on_rim(step > LEAST_STEP) > MOST_OF_RIM) & (on_rim(step < -LEAST_STEP) < LITTLE_OF_RIM)
     behind &= on_rim(dilate(distance, RIM + RINGING) > CONTRAST) > MOST_OF_RIM
     # Once a region reaches the border, the gaps through which the same backdrop shows go with it.
-    if behind[..., [0, -1], :].any() or behind[..., [0, -1]].any():
-        return behind.float(), depth[behind].median(), around[behind & (rim > 0)].median()
-    return None
+    border_share = _border(behind).float().mean()
+    if border_share < BORDER_SHARE:
+        return None
+    level = depth[behind].median()
+    if border_share < SURROUNDING_SHARE and level - depth.min() > FAR_END * span_of(depth):
+        return None
+    return behind.float(), level, around[behind & (rim > 0)].median()
 
 
 def _labels(region: Tensor) -> Tensor:

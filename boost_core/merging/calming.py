@@ -23,7 +23,7 @@ OBJECT_HEIGHTS = (0.04, 0.1)
 # Where the photo has sharp edges of this contrast, a faint step may be real, as distant ones are. There only this
 # share of the correction is made, blurred over this many cells, so that it can tilt a surface but not flatten a step.
 PHOTO_EDGES = (0.01, 0.02)
-BROAD_SHARE, BROAD_SIGMA = 0.5, 4
+BROAD_SHARE, BROAD_SIGMA = 0.6, 4
 # Crops take a plain dark area for a near one. Below these brightnesses and these shares of the whole view's range it
 # is a night sky, which they may not bring forward; it ends where its colour changes by this much.
 DARK = (0.12, 0.2)

@@ -20,7 +20,7 @@ MARGIN = 1.5
 # How far a lost edge spreads distrust, as a share of the side, and how strongly. A tighter spread bends
 # the surfaces around it.
 DISTRUST_SIGMA = 0.16
-DISTRUST = 28
+DISTRUST = 24
 # Edge energy below this, over the side, is too faint for its loss to matter.
 FAINT = 0.02
 

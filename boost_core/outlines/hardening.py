@@ -10,7 +10,7 @@ from .steps import find_steps
 RAMP_SHARE = 0.08
 # A step is low up to this share of the range, and is made this many times as steep. This protects edge F1.
 LOW_HEIGHTS = (0.1, 0.2)
-STEEPNESS = 3
+STEEPNESS = 4
 
 
 def harden(depth: Tensor, radius: int = 3) -> Tensor:

@@ -20,14 +20,24 @@ FULL_SIZE_PIXELS = 2_500_000
 GROSS_SIGMA, GROSS_ERRORS, GROSS_REACH = 2, (0.15, 0.25), 8
 # There it replaces the finer map wherever it moves a pixel by this share of the range.
 MOVED = (0.01, 0.05)
+# On real photos the network is surer than it should be. Its logits are scaled down by this, and its rule applies
+# only as its own weight rises through these.
+SIDE_CONFIDENCE = 0.5
+SURE = (0.3, 1.0)
 
 
 @torch.no_grad()
 def snap(depth: Tensor, picture: Tensor, finder: OutlineFinder) -> Tensor:
     """(1, 1, h, w) to the picture's size."""
+
+    def mix(sides: Sides, values: Tensor) -> Tensor:
+        return sides._replace(
+            logit=SIDE_CONFIDENCE * sides.logit, on_outline=smoothstep(sides.on_outline, *SURE)
+        ).mixed(values)
+
     size = Size.of(picture.shape)
     return steepen(
-        _follow(depth, picture, finder, SIDE_RULE, Sides.mixed), round(RADIUS * size.height / _looks(size)[-1].height)
+        _follow(depth, picture, finder, SIDE_RULE, mix), round(RADIUS * size.height / _looks(size)[-1].height)
     )
 
 
