@@ -94,9 +94,7 @@ def test_half_precision_leaves_a_face_smooth(precision):
     exact, half = (load_backend("dpt-large", device="cpu", precision=name).predict for name in ("float32", precision))
     with ExactProducts():
         rough = half(crop)
-    found = ripple(rough[0].numpy(), exact(crop)[0].numpy())
-    print(found)
-    assert found < 3e-4
+    assert ripple(rough[0].numpy(), exact(crop)[0].numpy()) < 3e-4
 
 
 def test_a_half_downloaded_or_incomplete_folder_is_explained(tmp_path, tiny_model):

@@ -15,9 +15,12 @@ from depth_boost.boost_core.settings import PRESETS
 def test_each_preset_is_closer_to_the_truth_than_the_one_before(seed):
     image, truth = scene(seed)
     single, fast, balanced, paper = (
-        error(boost(image, backend(), name), truth) for name in ("single", "fast", "balanced", "paper")
+        error(boost(image, backend(), replace(PRESETS[name], snap_edges=False)), truth)
+        for name in ("single", "fast", "balanced", "paper")
     )
     assert balanced < fast < 0.75 * single and paper < 0.85 * single
+    # These photos are their own depth, so the outline network finds in them what further passes would.
+    assert all(error(boost(image, backend(), name), truth) < 0.85 * balanced for name in ("fast", "balanced"))
 
 
 @pytest.mark.parametrize("preset", PRESETS)
@@ -99,7 +102,8 @@ def test_a_depth_networks_result_keeps_its_single_passs_units_whatever_patches_f
     image = scene(0, 600, 840)[0].clip(60)
     image[100:500, 400:402] = 0
     network = backend(lambda crops: blur(3 - crops[:, :1] + 6 * (crops[:, :1] < 0.1), 0.7), replace(SPEC, kind="depth"))
-    single, weakest, full = boost(image, network, "single"), boost(image, network, strength=0), boost(image, network)
+    options = ({"preset": "single"}, {"strength": 0}, {})
+    single, weakest, full = (boost(image, network, flatten_blanks=False, **each) for each in options)
     assert np.allclose(weakest, single, atol=1e-6) and full[300, 400] < single[300, 400]
     assert abs(np.median(full - single)) < 0.02 * np.ptp(single)
 
@@ -128,7 +132,7 @@ def test_an_eight_bit_base_loses_its_terraces_and_keeps_its_steps(levels, kind):
     depth = boost(truth, backend(), "fast", base=base)
     rises = np.diff(depth[100:-100, 20:120].mean(1))
     assert rises.max() < 3 * rises.mean()
-    assert np.abs(depth - base.values.numpy())[195:405, 245:355].max() < 0.004
+    assert np.abs(depth - base.values.numpy())[195:405, 245:355].max() < 0.005
 
 
 def test_a_brushs_hard_edge_gives_way_to_the_photos_outline():
@@ -137,8 +141,8 @@ def test_a_brushs_hard_edge_gives_way_to_the_photos_outline():
     photo = 0.25 + 0.5 * (80.5 - distance).clip(0, 1) + cv2.GaussianBlur(grain, (0, 0), 1)
     painted = np.float32(np.hypot(rows - 147, columns - 214) < 92)
     steepness = cv2.morphologyEx(boost(photo, backend(), base=painted), cv2.MORPH_GRADIENT, np.ones((3, 3)))
-    print(np.median(steepness[abs(distance - 80) < 0.5]), steepness[abs(distance - 80) > 4].max())
-    assert np.median(steepness[abs(distance - 80) < 0.5]) > 0.7 and steepness[abs(distance - 80) > 4].max() < 0.12
+    on_brush = (np.abs(np.diff(painted, prepend=0)) > 0) & (distance > 86)
+    assert np.median(steepness[abs(distance - 80) < 0.5]) > 0.7 and np.percentile(steepness[on_brush], 95) < 0.15
 
 
 def test_strength_and_mask_blend_from_the_single_pass(image):

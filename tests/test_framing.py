@@ -1,11 +1,12 @@
 """Pictures that are not plain photos: cutouts, bars, plain backdrops, blank frames, and pictures that wrap."""
 
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pytest
 import tifffile
 import torch
-from PIL import Image
 from standins import SPEC, backend, correlation, look, scene
 
 from depth_boost import boost, plan, to_grey
@@ -87,10 +88,10 @@ def test_bars_are_found_through_jpeg_subtitles_and_darkness():
         assert content_of(image) == Box(37, 0, HEIGHT, WIDTH)
 
 
-def test_a_sky_a_silhouette_and_a_card_are_not_bars():
+def test_a_sky_a_silhouette_a_card_and_a_gradient_are_not_bars():
     hills = np.where((130 + 15 * np.sin(COLUMNS / 30) < ROWS)[..., None], 0, PHOTO).astype(np.uint8)
     card = bordered((40,) * 4, image=np.full_like(PHOTO, 200))
-    for image in (hills, card, bordered((50, 0, 0, 0), 255), bordered((0, 50, 0, 0)), scene(0)[0]):
+    for image in (hills, card, bordered((50, 0, 0, 0), 255), bordered((0, 50, 0, 0)), scene(0)[0], COLUMNS / 600):
         assert content_of(image).size == image.shape[:2]
 
 
@@ -173,8 +174,7 @@ def test_a_picture_that_wraps_has_no_seam(wrap, preset):
 
 
 def test_dpt_large_gives_a_product_on_white_a_flat_backdrop(dpt_large):
-    outline = np.zeros((1080, 1920), np.uint8)
-    cv2.fillPoly(outline, [np.int32([(700, 240), (830, 250), (850, 520), (690, 800), (590, 790), (580, 450)])], 1)
-    image = np.where(outline[..., None], np.asarray(Image.open(EXAMPLE_PHOTO)), 255)[150:900, 340:1090].astype(np.uint8)
-    grey, outline = to_grey(boost(image, dpt_large, "single")), outline[150:900, 340:1090]
-    assert grey[cv2.dilate(outline, np.ones((41, 41))) == 0].max() < 0.05 < 0.5 < np.median(grey[outline > 0])
+    cutout = read_image(Path(__file__).parent / "data" / "bird_cutout.png").pixels
+    bird = cutout[..., 3] > 127
+    grey = to_grey(boost(np.where(bird[..., None], cutout[..., :3], 255).astype(np.uint8), dpt_large, "single"))
+    assert grey[cv2.dilate(np.uint8(bird), np.ones((21, 21))) == 0].max() == 0 and np.median(grey[bird]) > 0.8

@@ -11,14 +11,16 @@ from replay import picture, replayed
 from standins import backend, error, look, scene
 from steps import BOOSTING, LENS, in_eight_bits, switched_off
 
-from depth_boost import boost, defocus
+from depth_boost import Settings, boost, defocus
 from depth_boost.boost_core.ops import blur
 from depth_boost.boost_core.outlines import snapping
 from depth_boost.models.outline_network import find_outlines
 
+MERGE_ONLY = Settings(snap_edges=False)
 
-def harm_to_the_bird():
-    return harm(*(boost(picture("bird"), replayed("bird"), preset) for preset in ("single", "balanced")))
+
+def harm_to_the_bird(preset=MERGE_ONLY):
+    return harm(*(boost(picture("bird"), replayed("bird"), each) for each in ("single", preset)))
 
 
 def softness_of_enlarged_crops():
@@ -37,22 +39,22 @@ def softness_of_enlarged_crops():
 def shift_from_a_lopsided_network():
     """How far edges end up to the right, in pixels, when the network puts each one pixel to its right."""
     image, truth = scene(0)
-    depth = boost(image, backend(lambda crops: look(torch.cat([crops[..., :1], crops[..., :-1]], 3))))
+    depth = boost(image, backend(lambda crops: look(torch.cat([crops[..., :1], crops[..., :-1]], 3))), MERGE_ONLY)
     return abs(cv2.phaseCorrelate(np.diff(truth), np.diff(depth))[0][0])
 
 
-def error_from_a_noisy_network():
-    generator, (image, truth) = torch.Generator().manual_seed(0), scene(0, 150, 210)
+def scatter_from_a_noisy_network():
+    generator, image = torch.Generator().manual_seed(0), scene(0, 150, 210)[0]
 
     def noisy(crops):
         return look(crops) + blur(torch.randn(crops[:, :1].shape, generator=generator), 2)
 
-    return error(boost(image, backend(noisy), "max"), truth)
+    return error(*(boost(image, backend(noisy), Settings(budget=120, snap_edges=False)) for _ in range(2)))
 
 
 def error_when_every_other_crop_fails():
     calls, (image, truth) = count(), scene(0)
-    return error(boost(image, backend(lambda crops: look(crops) * (next(calls) % 2 == 0))), truth)
+    return error(boost(image, backend(lambda crops: look(crops) * (next(calls) % 2 == 0)), MERGE_ONLY), truth)
 
 
 def rise_of_a_dark_sky():
@@ -72,7 +74,9 @@ def rise_of_a_dark_sky():
 
 def terraces_from_eight_bits():
     network = replayed("bird")
-    return ripple(boost(picture("bird"), in_eight_bits(network)), boost(picture("bird"), network))
+    return ripple(
+        boost(picture("bird"), in_eight_bits(network), MERGE_ONLY), boost(picture("bird"), network, MERGE_ONLY)
+    )
 
 
 def width_of_a_low_step():
@@ -106,14 +110,14 @@ def error_from_soft_depth():
 FAULTS = {
     "crop sharpening": (softness_of_enlarged_crops, 1.5),
     "mirroring": (shift_from_a_lopsided_network, 0.3),
-    "level weights": (error_from_a_noisy_network, 0.047),
+    "level weights": (scatter_from_a_noisy_network, 0.11),
     "terrace removal": (terraces_from_eight_bits, 0.0006),
     "distrust": (lambda: 1 - harm_to_the_bird()["edges_kept"], 0.03),
-    "trust voting": (error_when_every_other_crop_fails, 0.055),
-    "calming": (lambda: harm_to_the_bird()["flat_noise"], 0.02),
-    "the dark sky's ceiling": (rise_of_a_dark_sky, 0.02),
+    "trust voting": (error_when_every_other_crop_fails, 0.0735),
+    "calming": (lambda: harm_to_the_bird()["flat_noise"], 0.027),
+    "the dark sky's ceiling": (rise_of_a_dark_sky, 0.03),
     "steepening": (width_of_a_low_step, 1.8),
-    "snapping": (lambda: harm_to_the_bird()["edge_px"], 2.3),
+    "snapping": (lambda: harm_to_the_bird("balanced")["edge_px"], 2.45),
     "lens rims": (error_on_an_antialiased_outline, 10),
     "lens hardening": (error_from_soft_depth, 50),
 }

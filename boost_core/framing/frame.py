@@ -63,7 +63,7 @@ class Framing:
         limits: its farthest and nearest value, or its shot's. shown: the picture, if its backdrop may be flattened.
         """
         far, near = limits
-        if self.flatten_blanks and shown is not None:
+        if self.flatten_blanks and shown is not None and self.alpha is None:
             depth = flatten_backdrop(depth, shown, far)
         if self.alpha is not None:
             far -= VOID_GAP * (near - far)

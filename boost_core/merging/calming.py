@@ -29,6 +29,8 @@ BROAD_SHARE, BROAD_SIGMA = 0.6, 4
 DARK = (0.12, 0.2)
 FAR = (0.1, 0.25)
 SAME_COLOUR = (0.02, 0.04)
+# A dark slope still has its ups and downs, of this share of the range.
+SKY_MARGIN = 0.015
 # Networks put the sky at their lowest value. If this share of the whole view lies there, nothing may lie beyond.
 SKY_SHARE = 0.02
 
@@ -78,4 +80,4 @@ def _dark_sky(before: Tensor, colour: Tensor, near_edges: Tensor) -> tuple[Tenso
     level, shade = masked_blur(torch.cat([before, small], 1), open_sky, BROAD_SIGMA).split([1, 3], 1)
     size = Size.of(colour.shape)
     same = 1 - smoothstep((colour - resize(shade, size)).abs_().amax(1, keepdim=True), *SAME_COLOUR)
-    return same * resize(blur(dilate(open_sky, 2 * BROAD_SIGMA), 1.5), size), level
+    return same * resize(blur(dilate(open_sky, 2 * BROAD_SIGMA), 1.5), size), level.maximum(before) + SKY_MARGIN
