@@ -146,12 +146,13 @@ def merge_patches(
 ) -> list[Boosted]:
     """The second half. A base that is not a double estimate is the user's own map."""
     plans = one_each(plans, len(pictures), "plans")
+    for draft in filter(None, map(draft_of, bases)):
+        draft.plan.framing.check_image(pictures.size)
     estimator = estimator_of(backend, plans, callbacks)
 
     def run(index: int, picture: Tensor, base: DepthMap | None) -> Boosted:
         assert base is not None
         start = draft_of(base) or own_draft(base, plans[index], picture, finder)
-        start.plan.framing.check_image(plans[index].image)
         if start.plan.framing != plans[index].framing:
             raise DepthBoostError("The base and the plan frame the image differently. Make both from one context.")
         draft = merge(picture, estimator(picture, plans[index]), merger, start)
