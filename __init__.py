@@ -7,11 +7,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .api import boost, boost_maps, plan, to_grey, to_mask
+    from .api import boost, boost_maps, defocus, depth_of_field, plan, to_grey, to_mask
     from .boost_core.backend import Backend
     from .boost_core.depth_map import DepthMap, depth_from_image
     from .boost_core.errors import DepthBoostError
-    from .boost_core.lens import Aperture, defocus, depth_of_field
+    from .boost_core.lens import Aperture
     from .boost_core.settings import Settings
     from .boost_core.spec import BackendSpec
     from .files.depth_files import load_depth, save_depth
@@ -42,11 +42,11 @@ __all__ = [
     "to_mask",
 ]
 _HOMES = {
-    "api": ("boost", "boost_maps", "plan", "to_grey", "to_mask"),
+    "api": ("boost", "boost_maps", "defocus", "depth_of_field", "plan", "to_grey", "to_mask"),
     "boost_core.backend": ("Backend",),
     "boost_core.depth_map": ("depth_from_image", "DepthMap"),
     "boost_core.errors": ("DepthBoostError",),
-    "boost_core.lens": ("Aperture", "defocus", "depth_of_field"),
+    "boost_core.lens": ("Aperture",),
     "boost_core.settings": ("Settings",),
     "boost_core.spec": ("BackendSpec",),
     "files.depth_files": ("load_depth", "save_depth"),

@@ -10,7 +10,7 @@ import numpy as np
 from common import photo, seconds
 from standins import look, scene
 
-from depth_boost import Backend, boost_maps, defocus
+from depth_boost import Backend, boost_maps, defocus, depth_of_field
 from depth_boost.models.catalogue import MODELS
 
 # Planned as DPT-Large is, but all but free to run.
@@ -32,6 +32,11 @@ def boosting(path, height, width, frames):
 def defocusing(path, focus):
     image, depth = photo(2160, 3840, path).astype(np.float32) / 255, lens_depth(2160, 3840)
     return partial(defocus, image, depth, focus, 40 / max(focus, 1 - focus), input_is_linear=True)
+
+
+def photographing(path, height, width):
+    """With everything on: highlights, soft edges and grain."""
+    return partial(depth_of_field, photo(height, width, path), lens_depth(height, width), 1.0, 100 * 40 / 3840)
 
 
 def cross_fading(path):
@@ -75,5 +80,7 @@ def run(options):
 
 def lens(options):
     report("Twelve cross-faded OpenCV discs", cross_fading, options.photo)
-    for label, focus in (("near", 1), ("middle", 0.5), ("far", 0)):
+    for label, *size in (("4K", 2160, 3840), ("24 MP", 4000, 6000)):
+        report(f"depth_of_field at {label}", photographing, options.photo, *size)
+    for label, focus in (("near", 1), ("far", 0)):
         report(f"defocus at 4K, 40 px, {label} focus", defocusing, options.photo, focus)

@@ -9,7 +9,7 @@ from depth_boost.boost_core.ops import Size, resize_depth, stretch
 from depth_boost.boost_core.planning import Patch
 
 
-def _unchanged(values, *_):
+def _unchanged(values, *_, **__):
     return values
 
 
@@ -27,8 +27,8 @@ BOOSTING = {
     "snapping": ("merging.finishing.snap", lambda depth, picture, _: resize_depth(depth, Size.of(picture.shape))),
 }
 LENS = {
-    "lens rims": ("lens.layers.separate", lambda *_: []),
-    "lens hardening": ("lens.camera.harden", _unchanged),
+    "lens soft edges": ("lens.exposure.mixed_pixels", lambda *_: None),
+    "lens hardening": ("lens.exposure.harden", _unchanged),
 }
 
 

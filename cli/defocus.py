@@ -1,13 +1,15 @@
 """`depth-boost defocus`: a photo through a lens."""
 
 from argparse import Namespace
+from dataclasses import fields
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ..files.atomic import check_new, check_writable, write_atomically
-from ..files.images import read_image
+from ..files.images import read_image, read_mask
 from ..files.png import encode_png
 from .options import Booster
 
@@ -19,30 +21,27 @@ def main(options: Namespace) -> None:
     check_writable(output.parent)
     focus = options.focus_point if options.focus is None else options.focus
     if options.focus_mask:
-        focus = read_image(options.focus_mask).pixels[..., 0]
+        focus = read_mask(options.focus_mask)
+    matte = read_mask(options.matte) if options.matte else None
 
-    from ..boost_core.lens import Aperture, depth_of_field
-    from ..boost_core.ops import as_tensor
+    from ..boost_core.lens import Aperture, Lens, develop, expose
     from ..files.depth_files import load_depth
     from ..models.network import choose_device
+    from ..models.outline_network import find_outlines
 
-    lens = partial(
-        depth_of_field,
-        focus=focus,
-        blur=options.blur,
-        sharp_zone=options.sharp_zone,
-        aperture=Aperture(options.blades, options.rotation, options.anamorphic),
-        highlight_gain=options.highlight_gain,
-        input_is_linear=options.linear,
+    aperture = Aperture(**{field.name: getattr(options, field.name) for field in fields(Aperture)})
+    given: dict[str, Any] = vars(options) | {"aperture": aperture, "input_is_linear": options.linear}
+    lens, device = Lens(**{field.name: given[field.name] for field in fields(Lens)}), choose_device(options.device)
+    exposure = partial(
+        expose, photo.pixels, focus=focus, blur=options.blur, lens=lens, matte=matte, finder=find_outlines
     )
-    # One pixel first, so that a bad value is refused before the network runs.
-    lens(photo.pixels[:1, :1], np.zeros((1, 1)))
     if options.depth:
         depth = load_depth(options.depth, options.kind, options.polarity)
     else:
+        # With a blank map first, so that a bad value is refused before the network runs.
+        exposure(np.zeros(photo.pixels.shape[:2], np.float32))
         depth = Booster(options).boost(photo.pixels, options.image.name)
-    blurred = lens(as_tensor(photo.pixels).to(choose_device(options.device)), depth)
-    pixels = as_tensor(blurred.image).cpu().numpy()
+    pixels = np.asarray(develop(exposure(depth, device=device), photo.pixels).image)
     if pixels.dtype == np.float32:
         pixels = (pixels.clip(0, 1) * 65535).round().astype(np.uint16)
     write_atomically(output, encode_png(pixels, {}, photo.profile))

@@ -123,11 +123,22 @@ def _defocus(parser: ArgumentParser) -> None:
         metavar=("X", "Y"),
         help="in 0..1 from the top left (default: the centre)",
     )
-    focus.add_argument("--focus-mask", type=Path, metavar="FILE", help="an image that is white on the subject")
+    focus.add_argument(
+        "--focus-mask", type=Path, metavar="FILE", help="an image that is white, or opaque, on what to focus on"
+    )
+    parser.add_argument("--matte", type=Path, metavar="FILE", help="the subject's alpha: a grey image or a cutout")
+    parser.add_argument("--keep-matte-sharp", action="store_true", help="everything inside the matte stays sharp")
+    parser.add_argument("--seed", type=int, default=0, help="for the grain")
     for name, default, text in (
-        ("blur", 1, "the largest radius, as a percentage of the long side"),
+        ("blur", 1, "the radius a whole depth range from the focus, as a percentage of the long side"),
         ("sharp-zone", 0.05, "the share of the depth range that stays sharp"),
-        ("highlight-gain", 0, "brightens clipped highlights as they blur"),
+        ("highlight-gain", 0, "brightens lamps and glints further as they blur"),
+        ("highlight-recovery", 1, "how much light clipped highlights get back"),
+        ("near-blur", 1, "multiplies the blur in front of the focus"),
+        ("far-blur", 1, "multiplies the blur behind the focus"),
+        ("grain", 0.7, "the share of the photo's grain that is put back"),
+        ("cats-eye", 0, "from 0 to 1, squeezes the bokeh towards the corners"),
+        ("rim", 0, "the bokeh's edge, from soft at -1 to a bright ring at 1"),
         ("rotation", 0, "of the blades, in degrees"),
         ("anamorphic", 1, "the bokeh's height over its width"),
     ):

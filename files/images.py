@@ -90,6 +90,12 @@ def read_image(path: Path) -> Photo:
         return Photo(np.array(image if image.mode == mode else image.convert(mode)), profile if coloured else None)
 
 
+def read_mask(path: Path) -> np.ndarray:
+    """(H, W): a cutout's alpha, or else the picture's first channel."""
+    pixels = read_image(path).pixels
+    return pixels[..., 3 if pixels.shape[2] == 4 and np.ptp(pixels[..., 3]) else 0]
+
+
 def _is_deep(image: Image.Image, path: Path) -> bool:
     if image.format == "PNG":
         with path.open("rb") as file:

@@ -1,5 +1,6 @@
 """Depth of field."""
 
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -7,16 +8,30 @@ from torch import Tensor
 
 from ..boost_core.depth_map import DepthMap
 from ..boost_core.errors import DepthBoostError, check_choice
-from ..boost_core.lens import MAX_BLADES, MAX_BLUR_PERCENT, Aperture, depth_of_field
-from ..boost_core.ops import Pictures, one_each, resize
+from ..boost_core.lens import (
+    GRAIN,
+    MAX_BLADES,
+    MAX_BLUR_PERCENT,
+    MAX_HIGHLIGHT_RECOVERY,
+    MAX_SEED,
+    MAX_SIDE_BLUR,
+    Aperture,
+    Lens,
+    develop,
+    expose,
+)
+from ..boost_core.ops import Pictures, Size, one_each, resize
 from ..boost_core.outputs import preview_size
+from ..models.outline_network import find_outlines
 from . import host, sockets
 from .host import io, ui
 from .sockets import CATEGORY, choice, number
 
-FOCUS_MODES = ("point", "value", "mask")
-# The lens's peak memory.
-BYTES_PER_PIXEL = 160
+FOCUS_MODES = ("auto", "point", "value", "mask")
+SHAPE_INPUTS = ("blades", "rotation", "anamorphic", "cats_eye", "rim")
+# The lens's peak memory for each pixel of a tile, and about the largest tile.
+BYTES_PER_PIXEL = 240
+TILE = Size(2160, 3840)
 
 
 class DepthBoostDepthOfField(io.ComfyNode):
@@ -35,6 +50,7 @@ class DepthBoostDepthOfField(io.ComfyNode):
                 choice(
                     "focus_by",
                     FOCUS_MODES,
+                    "auto: on focus_mask unless it is empty, or else at the point. "
                     "point: at focus_x and focus_y, which a click on the preview sets. "
                     "value: at focus. mask: on focus_mask.",
                 ),
@@ -54,7 +70,8 @@ class DepthBoostDepthOfField(io.ComfyNode):
                     0,
                     MAX_BLUR_PERCENT,
                     0.05,
-                    "The largest blur radius, as a percentage of the long side, so any resolution looks alike.",
+                    "The blur radius of whatever lies the whole depth range from the focus, as a percentage of "
+                    "the long side. The node shows the largest radius that results.",
                 ),
                 number(
                     "sharp_zone",
@@ -65,7 +82,12 @@ class DepthBoostDepthOfField(io.ComfyNode):
                     "The share of the depth range that stays sharp. Widen it if part of the subject is soft.",
                 ),
                 number(
-                    "highlight_gain", 0, 0, 100, 0.1, "Brightens clipped highlights as they blur, for stronger bokeh."
+                    "highlight_gain",
+                    0,
+                    0,
+                    100,
+                    0.1,
+                    "Brightens lamps and glints further as they blur. Skies and walls stay as they are.",
                 ),
                 io.Int.Input(
                     "blades",
@@ -73,7 +95,7 @@ class DepthBoostDepthOfField(io.ComfyNode):
                     min=0,
                     max=MAX_BLADES,
                     advanced=True,
-                    tooltip="0 for round bokeh, or 3 and more for a polygon.",
+                    tooltip="Fewer than 3 gives round bokeh; 3 and more, a polygon.",
                 ),
                 number("rotation", 0, -360, 360, 1, "Turns the polygon, in degrees.", True),
                 number(
@@ -91,12 +113,62 @@ class DepthBoostDepthOfField(io.ComfyNode):
                     advanced=True,
                     tooltip="On for renders and EXR; off for ordinary sRGB images.",
                 ),
-                io.Mask.Input("focus_mask", optional=True, tooltip="When focusing by mask: white on the subject."),
+                io.Mask.Input("focus_mask", optional=True, tooltip="White on what to focus on."),
+                io.Mask.Input(
+                    "matte",
+                    optional=True,
+                    tooltip="The subject's true alpha, white on the subject. It decides the outline and its gaps.",
+                ),
+                io.Boolean.Input(
+                    "keep_matte_sharp", default=False, optional=True, tooltip="Everything inside the matte stays sharp."
+                ),
+                *(
+                    io.Float.Input(
+                        name,
+                        default=default,
+                        min=least,
+                        max=most,
+                        step=0.05,
+                        optional=True,
+                        advanced=True,
+                        tooltip=tooltip,
+                    )
+                    for name, default, least, most, tooltip in (
+                        (
+                            "highlight_recovery",
+                            1,
+                            0,
+                            MAX_HIGHLIGHT_RECOVERY,
+                            "How much light clipped highlights get back.",
+                        ),
+                        ("near_blur", 1, 0, MAX_SIDE_BLUR, "Multiplies the blur in front of the focus."),
+                        ("far_blur", 1, 0, MAX_SIDE_BLUR, "Multiplies the blur behind the focus."),
+                        ("cats_eye", 0, 0, 1, "Squeezes the bokeh towards the corners, as a fast lens's barrel does."),
+                        ("rim", 0, -1, 1, "The bokeh's edge, from soft at -1 to a bright ring at 1."),
+                        (
+                            "grain",
+                            GRAIN,
+                            0,
+                            1,
+                            "The share of the photo's grain that is put back where blur removed it.",
+                        ),
+                    )
+                ),
+                io.Int.Input(
+                    "grain_seed",
+                    default=0,
+                    min=0,
+                    max=MAX_SEED,
+                    optional=True,
+                    advanced=True,
+                    tooltip="Another number gives other grain. Each frame of a batch gets its own.",
+                ),
             ],
             outputs=[
                 io.Image.Output("image", tooltip="The image through the lens."),
                 io.Mask.Output("in_focus", tooltip="White where the image stays sharp."),
             ],
+            hidden=[io.Hidden.unique_id],
         )
 
     @classmethod
@@ -108,27 +180,36 @@ class DepthBoostDepthOfField(io.ComfyNode):
         focus_x: float,
         focus_y: float,
         focus: float,
-        blades: int,
-        rotation: float,
-        anamorphic: float,
+        blur: float,
         focus_mask: Tensor | None = None,
-        **lens: Any,
+        matte: Tensor | None = None,
+        grain: float = GRAIN,
+        grain_seed: int = 0,
+        **options: Any,
     ) -> io.NodeOutput:
         check_choice("focus_by", focus_by, FOCUS_MODES)
         if focus_by == "mask" and focus_mask is None:
             raise DepthBoostError(
                 "focus_by is 'mask', but focus_mask is not connected. Connect one, or focus by a point."
             )
-        count, aperture = len(image), Aperture(blades, rotation, anamorphic)
-        targets: Any = {"point": [(focus_x, focus_y)], "value": [focus], "mask": focus_mask}[focus_by]
-        image, size = _in_colour(image), Pictures(image).size
-        host.make_room(size, BYTES_PER_PIXEL)
-        result, in_focus = torch.empty(image.shape), torch.empty(image.shape[:3])
-        frames = zip(image, one_each(depth, count, "depth maps"), one_each(targets, count, "masks"), strict=True)
-        for index, (frame, each, target) in enumerate(frames):
-            host.check_cancelled()
-            blurred = depth_of_field(frame.to(host.device()), each, target, aperture=aperture, **lens)
-            result[index], in_focus[index] = map(torch.as_tensor, blurred)
+        image, size, count = _in_colour(image), Pictures(image).size, len(image)
+        aperture = Aperture(**{name: options.pop(name) for name in SHAPE_INPUTS if name in options})
+        lens = Lens(aperture=aperture, grain=grain, **options)
+        masks, mattes = (
+            one_each([None] if each is None else list(each), count, "masks") for each in (focus_mask, matte)
+        )
+        host.make_room(min(size, TILE, key=lambda each: each.area), BYTES_PER_PIXEL)
+        result, in_focus, largest = torch.empty(image.shape), torch.empty(image.shape[:3]), 0.0
+        for index, (each, mask) in enumerate(zip(one_each(depth, count, "depth maps"), masks, strict=True)):
+            by_mask = focus_by == "mask" or (focus_by == "auto" and mask is not None and bool(mask.any()))
+            target: Any = mask if by_mask else focus if focus_by == "value" else (focus_x, focus_y)
+            frame_lens = replace(lens, seed=(grain_seed + index) % (MAX_SEED + 1))
+            exposure = expose(image[index], each, target, blur, frame_lens, mattes[index], find_outlines, host.device())
+            largest = max(largest, exposure.largest_radius)
+            result[index], in_focus[index] = map(
+                torch.as_tensor, develop(exposure, image[index], lambda *_: host.check_cancelled())
+            )
+        host.show_text(cls, f"Largest blur radius: {largest:.1f} px")
         preview = resize(result[:1].permute(0, 3, 1, 2), preview_size(size)).permute(0, 2, 3, 1)
         # Under a key of our own, which web/focus.js shows as a picture that can be clicked.
         return io.NodeOutput(

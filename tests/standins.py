@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import torch
 import transformers
+from skimage.data import rocket
 
 from depth_boost import Backend, BackendSpec
 from depth_boost.boost_core.ops import blur, stretch
@@ -90,3 +91,22 @@ def save_tiny_model(folder, family="dpt"):
                 layer.weight.data.abs_()
     model.save_pretrained(folder)
     return folder
+
+
+def furry_ball():
+    """A shaded ball of ginger fur, a real photo to put behind it, and the ball's true alpha."""
+    random, large = np.random.default_rng(0), np.zeros((3 * 420, 3 * 600), np.uint8)
+    cv2.circle(large, (900, 900), 480, 255, -1)
+    light = np.full_like(large, 200)
+    for angle, start in zip(random.uniform(0, 2 * np.pi, 9000), 480 * random.random(9000) ** 0.4, strict=True):
+        tuft = 1 + 0.6 * np.sin(17 * angle)
+        ends = [
+            (900, 900) + (start + length) * np.array([np.cos(angle + turn), np.sin(angle + turn)])
+            for length, turn in ((0, 0), (tuft * random.uniform(40, 110), random.normal(0, 0.04)))
+        ]
+        for canvas, value in ((large, 255), (light, int(random.integers(150, 256)))):
+            cv2.line(canvas, *(end.astype(int) for end in ends), value, 2)
+    alpha, light = (cv2.resize(each, (600, 420), interpolation=cv2.INTER_AREA) / 255 for each in (large, light))
+    fur = (light * np.linspace(1.3, 0.5, 420)[:, None])[..., None] * (0.85, 0.55, 0.3)
+    behind = rocket()[:420, :600] / 255
+    return fur, behind, alpha

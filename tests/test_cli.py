@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 from standins import scene
 
-from depth_boost import boost, depth_from_image, depth_of_field, load_backend, load_depth, save_depth, to_grey
+from depth_boost import Aperture, boost, depth_from_image, depth_of_field, load_backend, load_depth, save_depth, to_grey
 from depth_boost.cli.main import main
 
 QUICK = ("--preset", "fast", "--device", "cpu")
@@ -148,6 +148,18 @@ def test_defocus_and_export_match_python(command):
     assert command("defocus", "a.png", "-o", "b.png", "--focus-mask", "a.png")[0] == 0
     assert command("export", "d.exr", "-o", "d.png", "--format", "png-near-black")[0] == 0
     assert np.allclose(np.asarray(Image.open("d.png")) / 65535, 1 - to_grey(depth_from_image(truth)), atol=1e-5)
+
+
+def test_defocus_takes_masks_held_in_alpha_and_every_lens_option(command):
+    image, truth = scene(0, 120, 160)
+    image = image + np.random.default_rng(0).integers(8, size=image.shape, dtype=np.uint8)
+    Image.fromarray(image).save("a.png")
+    save_depth(truth, "d.exr")
+    Image.fromarray(np.dstack([image, (truth > 0.8) * np.uint8(255)])).save("cutout.png")
+    flags = "--focus-mask cutout.png --matte cutout.png --keep-matte-sharp --blur 5 --far-blur 2 --cats-eye 1 --rim -1"
+    assert command("defocus", "a.png", "--depth", "d.exr", *flags.split())[0] == 0
+    options = {"matte": truth > 0.8, "keep_matte_sharp": True, "far_blur": 2, "aperture": Aperture(cats_eye=1, rim=-1)}
+    assert np.array_equal(Image.open("a_defocus.png"), depth_of_field(image, truth, truth > 0.8, 5, **options).image)
 
 
 @pytest.mark.parametrize("layout", ["middlebury", "ibims", "diode"])

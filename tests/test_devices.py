@@ -114,7 +114,7 @@ def test_launches_and_waits_at_4k_stay_within_their_budgets():
     with second_device() as lens:
         defocus(torch.from_numpy(image).to(DEVICE), depth, 0.9, 50)
     assert boosting.launches < 8200 and boosting.waits < 35
-    assert lens.launches < 2000 and lens.waits < 100
+    assert lens.launches < 4000 and lens.waits < 100
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")

@@ -67,7 +67,7 @@ def test_alpha_and_bright_values_survive_and_hidden_colour_does_not_leak(card):
 def test_srgb_is_blurred_in_linear_light_and_integers_stay_integers():
     stripes = np.zeros((SIDE, SIDE, 3), np.uint8)
     stripes[:, ::2] = 255
-    blurred = defocus(stripes, np.ones((SIDE, SIDE)), 0, 10)
+    blurred = defocus(stripes, np.ones((SIDE, SIDE)), 0, 10, highlight_recovery=0)
     assert blurred.dtype == np.uint8 and abs(blurred[100, 90:110].mean() - 188) < 2
 
 

@@ -6,7 +6,7 @@ import pytest
 import torch
 from silhouettes import against_matte
 from skimage.data import rocket
-from standins import scene
+from standins import furry_ball, scene
 
 from depth_boost import DepthBoostError, Settings, boost, to_mask
 from depth_boost.boost_core.ops import Pictures, Size, blur, resize_depth
@@ -22,21 +22,8 @@ def snapped(depth, image, finder=find_outlines):
 
 @pytest.fixture(scope="module")
 def furry():
-    """A shaded ball of ginger fur before a real photo, and its true alpha."""
-    random, large = np.random.default_rng(0), np.zeros((3 * HEIGHT, 3 * WIDTH), np.uint8)
-    cv2.circle(large, (900, 900), 480, 255, -1)
-    light = np.full_like(large, 200)
-    for angle, start in zip(random.uniform(0, 2 * np.pi, 9000), 480 * random.random(9000) ** 0.4, strict=True):
-        tuft = 1 + 0.6 * np.sin(17 * angle)
-        ends = [
-            (900, 900) + (start + length) * np.array([np.cos(angle + turn), np.sin(angle + turn)])
-            for length, turn in ((0, 0), (tuft * random.uniform(40, 110), random.normal(0, 0.04)))
-        ]
-        for canvas, value in ((large, 255), (light, int(random.integers(150, 256)))):
-            cv2.line(canvas, *(end.astype(int) for end in ends), value, 2)
-    alpha, light = (cv2.resize(each, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA) / 255 for each in (large, light))
-    fur = (light * np.linspace(1.3, 0.5, HEIGHT)[:, None])[..., None] * (0.85, 0.55, 0.3)
-    behind = cv2.GaussianBlur(rocket()[:HEIGHT, :WIDTH], (0, 0), 1.5) / 255
+    fur, behind, alpha = furry_ball()
+    behind = cv2.GaussianBlur(behind, (0, 0), 1.5)
     return np.float32(behind + alpha[..., None] * (fur - behind)), alpha
 
 

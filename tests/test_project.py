@@ -46,7 +46,10 @@ def test_the_core_is_a_few_rooms_that_are_entered_by_their_surfaces():
 
 
 def test_the_lens_and_the_files_do_not_import_the_planner():
-    code = "import sys; from depth_boost import defocus, save_depth; print('planning' in str(list(sys.modules)))"
+    code = (
+        "import sys, depth_boost.boost_core.lens, depth_boost.files.depth_files; "
+        "print('planning' in str(list(sys.modules)))"
+    )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
 
 

@@ -118,7 +118,7 @@ FAULTS = {
     "the dark sky's ceiling": (rise_of_a_dark_sky, 0.03),
     "steepening": (width_of_a_low_step, 1.8),
     "snapping": (lambda: harm_to_the_bird("balanced")["edge_px"], 2.45),
-    "lens rims": (error_on_an_antialiased_outline, 10),
+    "lens soft edges": (error_on_an_antialiased_outline, 10),
     "lens hardening": (error_from_soft_depth, 50),
 }
 

@@ -23,9 +23,11 @@ function addPicker(node) {
   frame.append(hint);
 
   function drawRing() {
+    const mode = widget("focus_by").value;
+    const byPoint = mode === "point" || (mode === "auto" && !node.isInputConnected(node.findInputSlot("focus_mask")));
     ring.setAttribute("cx", `${100 * widget("focus_x").value}%`);
     ring.setAttribute("cy", `${100 * widget("focus_y").value}%`);
-    ring.style.display = widget("focus_by").value === "point" ? "" : "none";
+    ring.style.display = byPoint ? "" : "none";
   }
 
   function set(name, value) {

@@ -1,6 +1,22 @@
 """Occlusion-aware depth of field."""
 
 from .aperture import MAX_BLADES, Aperture
-from .camera import MAX_BLUR_PERCENT, Defocused, defocus, depth_of_field
+from .camera import Defocused, Focus, develop, expose, expose_in_pixels
+from .settings import GRAIN, MAX_BLUR_PERCENT, MAX_HIGHLIGHT_RECOVERY, MAX_SEED, MAX_SIDE_BLUR, ROUND, Lens
 
-__all__ = ["MAX_BLADES", "MAX_BLUR_PERCENT", "Aperture", "Defocused", "defocus", "depth_of_field"]
+__all__ = [
+    "GRAIN",
+    "MAX_BLADES",
+    "MAX_BLUR_PERCENT",
+    "MAX_HIGHLIGHT_RECOVERY",
+    "MAX_SEED",
+    "MAX_SIDE_BLUR",
+    "ROUND",
+    "Aperture",
+    "Defocused",
+    "Focus",
+    "Lens",
+    "develop",
+    "expose",
+    "expose_in_pixels",
+]

@@ -1,29 +1,25 @@
 """Guessing what lies behind a blurred foreground, whose edge a lens sees through."""
 
-import torch
+import math
+
 import torch.nn.functional as F
+from einops import rearrange
 from torch import Tensor
 
-from ..ops import TINY, Size, blur, resize
+from ..ops import Size, blur, dilate, push_pull
 
 # The guess is smooth, so it is made on cells of two pixels, or of this share of the short side if that is more.
 CELL_SHARE = 1 / 540
-# A cell with this share of it visible counts as known: the nearest visible pixels are the best guess.
-KNOWN_SHARE = 0.05
 
 
-def guess_hidden(canvas: Tensor, hidden: Tensor) -> Tensor:
-    """A coarse, opaque (1, C, h, w) spread of a premultiplied (H, W, C) canvas from where it is not `hidden`."""
-    cell = 2 ** max(1, round(CELL_SHARE * min(hidden.shape)).bit_length() - 1)
+def guess_hidden(canvas: Tensor, hidden: Tensor, image: Size, radius: float) -> Tensor:
+    """A coarse (1, C, h, w) spread of a premultiplied (H, W, C) canvas from where it is not `hidden`.
+
+    It reaches as far as a lens can see behind an edge, which is the largest blur `radius`.
+    """
+    cell = 2 ** max(1, round(CELL_SHARE * min(image)).bit_length() - 1)
     # Every pixel of the finest cells is sampled, and four of a larger one.
     step = cell // 2
     visible = canvas[::step, ::step] * ~hidden[::step, ::step, None]
-    return _push_pull(F.avg_pool2d(visible[None].permute(0, 3, 1, 2), 2, ceil_mode=True).contiguous())
-
-
-def _push_pull(known: Tensor) -> Tensor:
-    known = known / known[:, -1:].clamp(min=KNOWN_SHARE)
-    if max(known.shape[2:]) == 1:
-        return known / known[:, -1:].clamp(min=TINY)
-    around = resize(_push_pull(F.avg_pool2d(blur(known, 0.7), 2, ceil_mode=True)), Size.of(known.shape))
-    return torch.addcmul(known, around, 1 - known[:, -1:])
+    known = F.avg_pool2d(rearrange(visible, "h w c -> 1 c h w"), 2, ceil_mode=True).contiguous()
+    return push_pull(known) * blur(dilate((known[:, -1:] > 0).float(), math.ceil(radius / cell)), 0.7)

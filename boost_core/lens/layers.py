@@ -1,15 +1,16 @@
 """Depth of field as slices of equal blur, laid over each other from far to near."""
 
 from itertools import groupby
+from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..ops import TINY, Size, enlarged_strips, resize
+from ..ops import TINY, Box, Size, enlarged_strips, resize
 from .aperture import Aperture
 from .hidden import guess_hidden
-from .rims import restore, separate
+from .light import Shoulder
 from .slices import Surfaces
 
 # A disc of this radius is one pixel: in focus.
@@ -19,40 +20,71 @@ SLICE_STEP = 1.0
 SLICE_RATIO = 0.1
 # Slices up to this radius are laid down before guessing what lies behind more blurred ones.
 SECOND_GUESS = 6
+# Slices up to this radius are laid in the photo's own values. Under the shoulder, their outlines would turn jagged.
+PLAIN_RADIUS = 3
 
 
-def blur_layers(colour: Tensor, radius: Tensor, aperture: Aperture) -> Tensor:
-    """Linear, premultiplied (H, W, C) colour, and the signed blur radius (H, W): positive in front of the focus."""
-    size = Size.of(radius.shape)
-    radius = F.hardshrink(radius, SHARP_RADIUS)
-    radii = _slice_radii(*(bound.item() for bound in radius.aminmax()))
-    full = Surfaces.empty(colour.shape[2] + 1, radius[None, ..., None], radii)
-    full.values[..., :-1], full.values[..., -1] = colour, 1
-    rims = separate(full.values[0], radius)
-    canvas, canvas_grid = None, full
-    for (_, in_front, _), group in groupby(range(1, len(radii) - 1), lambda index: _stage(full, radii[index])):
+class Parts(NamedTuple):
+    """Each pixel as one surface, or as a far and a near one.
+
+    light: linear (parts, H, W, C + 1), premultiplied by the part's share of the pixel, which is the last channel.
+    radius: the signed blur radius (parts, H, W): positive in front of the focus.
+    """
+
+    light: Tensor
+    radius: Tensor
+
+
+class Optics(NamedTuple):
+    """largest_radius: in the whole picture, so that every tile is treated alike."""
+
+    aperture: Aperture
+    shoulder: Shoulder
+    largest_radius: float
+
+
+def blur_layers(parts: Parts, optics: Optics, box: Box, image: Size) -> Tensor:
+    """(H, W, C). `box` is where the parts lie in the whole `image`."""
+    # From sharp to the first slice without a jump, which would make a zipper of an outline that wavers across it.
+    radius, shoulder = 2 * F.softshrink(parts.radius, SHARP_RADIUS), optics.shoulder
+    radius = torch.where(parts.radius.abs() < SLICE_STEP, radius, parts.radius)
+    radii = _slice_radii(*torch.stack(radius.aminmax()).tolist())
+    full = Surfaces.empty(parts.light.shape[3], radius[..., None], radii, box, image)
+    full.values.copy_(parts.light)
+    plain = full.padded.clone() if shoulder.strength else full.padded
+    shoulder.expand(full.values)
+    radius = torch.where(parts.light[0, ..., -1] > 0.5, radius[0], radius[-1])
+    canvas, canvas_grid, is_expanded = None, full, True
+    for stage, group in groupby(range(1, len(radii) - 1), lambda index: _stage(full, radii[index])):
         indices = list(group)
-        grid = full.for_radius(radii[indices[0]])
+        first = radii[indices[0]]
+        grid = full.for_radius(first)
         # Behind the focus each grid is finer than the last, so the canvas grows; in front, it is at full size.
         if canvas is None:
             canvas, canvas_grid = grid.blank(), grid
-        elif not in_front:
+        elif grid.cell < canvas_grid.cell:
             finer = grid.blank()
             _lay(canvas, canvas_grid, finer, grid)
             canvas, canvas_grid = finer, grid
+        if is_expanded != stage.expanded:
+            is_expanded = stage.expanded
+            (shoulder.expand if is_expanded else shoulder.compress)(canvas)
         layer = canvas if grid is canvas_grid else grid.blank()
-        if in_front:
-            # Anything clearly nearer than the slices so far hides what they would show.
-            hidden = F.pad(radius > 1.2 * radii[indices[0]] + 1, full.tile_margins, value=True)
-            _fill(layer, guess_hidden(canvas, hidden), hidden[:: grid.cell, :: grid.cell])
+        if first == SLICE_STEP or first > SECOND_GUESS:
+            # Anything clearly nearer than the slices so far hides what they would show. A sharp slice does not
+            # carry on behind its neighbours at all.
+            hidden = F.pad(radius >= (first if first == SLICE_STEP else 1.2 * first + 1), full.tile_margins, value=True)
+            guess = guess_hidden(canvas, hidden, image, optics.largest_radius)
+            _fill(layer, guess, hidden[:: grid.cell, :: grid.cell])
         for index in indices:
-            grid.paint(layer, index, aperture.kernel(radii[index] / grid.cell))
+            grid.paint(layer, index, optics.aperture, grid.padded if is_expanded else plain)
         if layer is not canvas:
             _lay(layer, grid, canvas, full)
     assert canvas is not None
-    canvas = canvas[: size.height, : size.width]
-    restore(canvas.div_(canvas[..., -1:].clamp(min=TINY)), rims)
-    return canvas[..., :-1]
+    canvas = canvas[: box.height, : box.width]
+    if is_expanded:
+        shoulder.compress(canvas)
+    return canvas[..., :-1] / canvas[..., -1:].clamp(min=TINY)
 
 
 def _slice_radii(least: float, most: float) -> list[float]:
@@ -67,9 +99,17 @@ def _slice_radii(least: float, most: float) -> list[float]:
     return [-radius for radius in reversed(side(-least))] + [0.0] + side(most)
 
 
-def _stage(full: Surfaces, radius: float) -> tuple[int, bool, bool]:
-    """Slices of one stage share a grid and a side of the focus. What is hidden is guessed anew for each in front."""
-    return full.for_radius(radius).cell, radius > 0, radius > SECOND_GUESS
+class Stage(NamedTuple):
+    """What a run of slices shares."""
+
+    cell: int
+    in_front: bool
+    expanded: bool
+    after_second_guess: bool
+
+
+def _stage(full: Surfaces, radius: float) -> Stage:
+    return Stage(full.for_radius(radius).cell, radius > 0, abs(radius) > PLAIN_RADIUS, radius > SECOND_GUESS)
 
 
 def _lay(layer: Tensor, grid: Surfaces, canvas: Tensor, canvas_grid: Surfaces) -> None:

@@ -5,10 +5,12 @@ from .filters import (
     blur,
     dilate,
     erode,
+    filled,
     fit,
     gradient,
     masked_blur,
     mean,
+    push_pull,
     resize,
     resize_depth,
     slope,
@@ -35,6 +37,7 @@ from .pictures import (
     view,
     white_level,
 )
+from .points import points_of, sample
 from .strips import enlarged_strips, in_strips, resized_strips, strip_rows
 
 __all__ = [
@@ -53,6 +56,7 @@ __all__ = [
     "dilate",
     "enlarged_strips",
     "erode",
+    "filled",
     "fit",
     "gradient",
     "in_strips",
@@ -62,9 +66,12 @@ __all__ = [
     "masked_blur",
     "mean",
     "one_each",
+    "points_of",
+    "push_pull",
     "resize",
     "resize_depth",
     "resized_strips",
+    "sample",
     "slope",
     "smoothstep",
     "span_of",

@@ -10,6 +10,8 @@ from .geometry import Size
 
 # Far below any real depth difference, and far above float32's smallest square.
 TINY = 1e-12
+# In filling gaps, a cell with this share of it known counts as known: the nearest pixels are the best guess.
+KNOWN_SHARE = 0.05
 
 
 def resize(values: Tensor, size: Size) -> Tensor:
@@ -130,3 +132,17 @@ def fit(values: Tensor, target: Tensor, weights: Tensor | None = None) -> Tensor
     weights = torch.ones_like(values) if weights is None else weights / (mean(weights) + TINY)
     centred, level = values - mean(values * weights), mean(target * weights)
     return level + centred * mean(centred * (target - level) * weights) / (mean(centred.square() * weights) + TINY**2)
+
+
+def push_pull(known: Tensor) -> Tensor:
+    """Fills the gaps in values that are premultiplied by their last channel, each from its nearest known ones."""
+    known = known / known[:, -1:].clamp(min=KNOWN_SHARE)
+    if max(known.shape[2:]) == 1:
+        return known / known[:, -1:].clamp(min=TINY)
+    around = resize(push_pull(F.avg_pool2d(blur(known, 0.7), 2, ceil_mode=True)), Size.of(known.shape))
+    return torch.addcmul(known, around, 1 - known[:, -1:])
+
+
+def filled(values: Tensor, known: Tensor) -> Tensor:
+    """`values` where they are `known`, from 0 to 1, and a smooth guess elsewhere."""
+    return push_pull(torch.cat([values * known, known], 1))[:, :-1]

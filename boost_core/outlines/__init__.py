@@ -2,7 +2,7 @@
 
 from .hardening import harden
 from .sides import ALPHA_RULE, CELL, SIDE_RULE, OutlineFinder, Sides, rule_of
-from .snapping import coarsely_snapped, matte, snap
+from .snapping import coarsely_snapped, find_alpha_rule, matte, snap
 
 __all__ = [
     "ALPHA_RULE",
@@ -11,6 +11,7 @@ __all__ = [
     "OutlineFinder",
     "Sides",
     "coarsely_snapped",
+    "find_alpha_rule",
     "harden",
     "matte",
     "rule_of",

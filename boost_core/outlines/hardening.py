@@ -13,13 +13,16 @@ LOW_HEIGHTS = (0.1, 0.2)
 STEEPNESS = 4
 
 
-def harden(depth: Tensor, radius: int = 3) -> Tensor:
-    """Gives each pixel on a soft step, (1, 1, H, W), its closer side's value. Slopes and hard steps are left alone."""
-    span = span_of(depth)
+def harden(depth: Tensor, radius: int = 3, span: float | None = None) -> Tensor:
+    """Gives each pixel on a soft step, (1, 1, H, W), its closer side's value. Slopes and hard steps are left alone.
+
+    span: the whole map's range, if this is a part of it.
+    """
+    span = span or span_of(depth).item()
     return in_strips(lambda strip: _harden(strip, span, radius), depth, axis=2, margin=3 * radius)
 
 
-def _harden(depth: Tensor, span: Tensor, radius: int) -> Tensor:
+def _harden(depth: Tensor, span: float, radius: int) -> Tensor:
     far, near, certainty = find_steps(depth, span, radius)
     below, above = depth - erode(depth, 1), dilate(depth, 1) - depth
     on_ramp = (certainty > 0.5) & (below.minimum(above) > RAMP_SHARE * (below + above))

@@ -3,12 +3,13 @@
 from collections.abc import Callable
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from ..ops import Size, blur, dilate, resize, resize_depth, resized_strips, smoothstep, span_of, view
 from .hardening import steepen
 from .sides import ALPHA_RULE, CELL, SIDE_RULE, OutlineFinder, Sides
-from .steps import RADIUS
+from .steps import RADIUS, find_steps
 from .tiles import find_rule
 
 # The network looks at sizes an octave apart, down to this short side, at which a depth network's errors are in sight.
@@ -49,6 +50,19 @@ def matte(depth: Tensor, picture: Tensor, finder: OutlineFinder, select: Callabl
         return sides._replace(far=select(sides.far), near=select(sides.near)).mixed(select(values))
 
     return _follow(depth, picture, finder, ALPHA_RULE, mix)
+
+
+def find_alpha_rule(
+    depth: Tensor, picture: Tensor, finder: OutlineFinder, wanted: Callable[[Tensor], Tensor], device: torch.device
+) -> Tensor:
+    """The rule for alpha from the finest look alone, which moves no outline far. Depth spans about 0..1.
+
+    wanted: from 0 to 1, whether a step matters that has this depth on one of its sides.
+    """
+    finest = _looks(Size.of(picture.shape))[-1]
+    depth, colour = resize_depth(depth, finest).to(device), view(picture, finest, device).contiguous()
+    far, near, _ = find_steps(F.avg_pool2d(depth, CELL), 1)
+    return find_rule(depth, colour, finder, ALPHA_RULE, wanted(far).maximum(wanted(near)))
 
 
 def coarsely_snapped(depth: Tensor, small: Tensor, colour: Tensor, rule: Tensor) -> Tensor:

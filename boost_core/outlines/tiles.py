@@ -20,10 +20,16 @@ STEP_REACH = 12
 CPU_BATCH, GPU_BATCH = 1, 16
 
 
-def find_rule(depth: Tensor, colour: Tensor, finder: OutlineFinder, channels: slice) -> Tensor:
-    """One of the network's rules for a whole map, whose sides are whole cells. Away from steps it does not apply."""
+def find_rule(
+    depth: Tensor, colour: Tensor, finder: OutlineFinder, channels: slice, wanted: Tensor | None = None
+) -> Tensor:
+    """One of the network's rules for a whole map, whose sides are whole cells. Away from steps it does not apply.
+
+    wanted: on the cells, from 0 to 1, the steps that matter.
+    """
     cells = Size.of(depth.shape).scaled(1 / CELL)
-    near_steps = blur(dilate(find_steps(F.avg_pool2d(depth, CELL), 1)[2], STEP_REACH), 2)
+    steps = find_steps(F.avg_pool2d(depth, CELL), 1)[2]
+    near_steps = blur(dilate(steps if wanted is None else steps * wanted, STEP_REACH), 2)
     tile = Size(*(_tile_side(side) for side in cells))
     padded = Size(*(_covering(side, length) for side, length in zip(cells, tile, strict=True)))
     margins = [0, padded.width - cells.width, 0, padded.height - cells.height]

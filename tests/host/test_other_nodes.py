@@ -6,7 +6,7 @@ from PIL import Image
 from server import Graph, Refused, comfyui
 from standins import correlation, error, scene
 
-from depth_boost import depth_from_image, save_depth, to_mask
+from depth_boost import Aperture, depth_from_image, depth_of_field, save_depth, to_mask
 from depth_boost.files.formats import FORMATS
 
 TRUTH = scene(0)[1]
@@ -77,6 +77,47 @@ def test_depth_of_field_keeps_alpha_and_takes_a_batch_and_a_mask(graph, depth, i
     blurred, in_focus = graph.run(*node)
     assert np.allclose(blurred[..., 3], rgba[..., 3], atol=1e-4) and not np.allclose(blurred, rgba, atol=0.05)
     assert np.median(in_focus[:, TRUTH > 0.94]) == 1 and in_focus[:, TRUTH < 0.3].max() == 0
+
+
+def test_a_wired_focus_mask_is_used_unless_it_is_empty_or_another_way_is_chosen(graph, depth, photo):
+    def in_focus(mask, **options):
+        return graph.add(
+            "DepthBoostDepthOfField", image=photo, depth=depth, focus_y=0, focus_mask=graph.give(mask)[1], **options
+        )[1]
+
+    subject = TRUTH[None] > 0.94
+    auto, by_mask, empty, by_point = graph.run(
+        in_focus(subject),
+        in_focus(subject, focus_by="mask"),
+        in_focus(0 * subject),
+        in_focus(subject, focus_by="point"),
+    )
+    assert np.array_equal(auto, by_mask) and np.array_equal(empty, by_point) and not np.array_equal(auto, empty)
+
+
+def test_the_lens_node_matches_python_gives_each_frame_its_grain_and_shows_its_radius(graph, depth, image):
+    grainy = np.float32(image / 255 + np.random.default_rng(0).normal(0, 0.01, (*TRUTH.shape, 1))).clip(0, 1)
+    options = {"blur": 4, "near_blur": 0.5, "far_blur": 2, "keep_matte_sharp": True, "highlight_recovery": 0.5}
+    node = graph.add(
+        "DepthBoostDepthOfField",
+        image=graph.give(np.stack([grainy] * 2))[0],
+        depth=depth,
+        matte=graph.give(TRUTH[None] > 0.9)[1],
+        focus_by="value",
+        focus=0.5,
+        cats_eye=0.5,
+        rim=0.3,
+        grain_seed=7,
+        **options,
+    )
+    (found,) = graph.run(node[0])
+    for frame, seed in zip(found, (7, 8), strict=True):
+        shape = Aperture(cats_eye=0.5, rim=0.3)
+        expected = depth_of_field(grainy, TRUTH, 0.5, matte=TRUTH > 0.9, aperture=shape, seed=seed, **options)
+        assert np.allclose(frame, expected.image, atol=1e-4)
+    assert not np.allclose(*found, atol=0.005)
+    # 4% of 420 px, over half the range less half the sharp zone, and doubled.
+    assert any(event["type"] == "binary" and b"radius: 16.0 px" in event["data"] for event in graph.server.events)
 
 
 @pytest.mark.parametrize("channels", [1, 2])

@@ -1,0 +1,63 @@
+"""Rendering a picture a tile at a time, so that memory does not grow with it."""
+
+import math
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+
+from ..errors import is_out_of_memory
+from ..ops import Box, smoothstep, white_level
+from .exposure import Exposure
+from .layers import SHARP_RADIUS
+
+# A tile's side: on a CPU small enough that its memory is reused, on a GPU enough for 4K at once.
+CPU_SIDE, GPU_SIDE = 1024, 3840
+# Its margin holds this many of the largest radius: the disc, and what a blurred foreground's edge sees behind it.
+MARGIN_RADII = 1.3
+# It is at least this many margins wide, or most of the work would be done twice.
+LEAST_MARGINS = 4
+LEAST_SIDE = 128
+
+
+def render(exposure: Exposure, progress: Callable[[int, int], None] | None) -> tuple[Tensor, Tensor]:
+    """The image, of its own type and on its own device; and (H, W) from 0 to 1 how sharp each pixel stayed."""
+    image, size = exposure.image, exposure.size
+    result = torch.empty_like(image, dtype=image.dtype if white_level(image) > 1 else torch.float32)
+    in_focus = torch.empty(size, device=image.device)
+    # Tiles start on the coarsest grid that any slice is blurred on, so that neighbours blur alike.
+    grid = 2 ** math.ceil(math.log2(max(16, exposure.largest_radius / 4)))
+    margin = grid * math.ceil((MARGIN_RADII * exposure.largest_radius + 3 * exposure.step_radius) / grid)
+    side = max(CPU_SIDE if exposure.device.type == "cpu" else GPU_SIDE, LEAST_MARGINS * margin)
+    waiting, done = _split(Box(0, 0, *size), side, grid), 0
+    while waiting:
+        core = waiting.pop(0)
+        top, left = max(0, core.top - margin), max(0, core.left - margin)
+        box = Box(top, left, min(size.height, core.bottom + margin) - top, min(size.width, core.right + margin) - left)
+        try:
+            pixels, radius = exposure.tile(box, core)
+        except RuntimeError as error:
+            side = max(core.size) // 2
+            if not is_out_of_memory(error) or side < max(LEAST_SIDE, grid):
+                raise
+            waiting = [part for each in (core, *waiting) for part in _split(each, side, grid)]
+            continue
+        if white_level(image) > 1:
+            pixels = pixels.clamp_(0, 1).mul_(white_level(image)).round_()
+        result[core.rows, core.columns] = pixels
+        # A blur of a thousandth of the picture is about what the eye notices.
+        in_focus[core.rows, core.columns] = 1 - smoothstep(radius, 0, max(size) / 1000 + SHARP_RADIUS)
+        done += core.size.area
+        if progress:
+            progress(done, size.area)
+    return result, in_focus
+
+
+def _split(box: Box, side: int, grid: int) -> list[Box]:
+    """Into parts of about equal size, none much longer than `side`, that start on the grid."""
+    height, width = (grid * math.ceil(length / math.ceil(length / side) / grid) for length in box.size)
+    return [
+        Box(top, left, min(height, box.bottom - top), min(width, box.right - left))
+        for top in range(box.top, box.bottom, height)
+        for left in range(box.left, box.right, width)
+    ]
