@@ -1,13 +1,11 @@
 """Makes the pictures in the docs with DPT-Large."""
 
 import argparse
-import json
 from pathlib import Path
 
 import numpy as np
 from common import ROOT, cached_backend
-from matplotlib import pyplot
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageOps
 
 from depth_boost import Settings, boost_maps, depth_of_field, load_merger
 from depth_boost.boost_core.ops import Pictures
@@ -19,11 +17,12 @@ from depth_boost.models.outline_network import find_outlines
 
 FOLDER = ROOT / "docs" / "images"
 # Left and top, as shares of the photo, of the details shown at 100%.
-DETAILS = ((0.61, 0.2), (0.28, 0.72))
+DETAILS = ((0.61, 0.2), (0.66, 0.64))
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("photo", type=Path, help="the example photo at its full size")
-parser.add_argument("scores", type=Path, help="from quality.py --json")
+parser.add_argument("photo", type=Path, help="the example photo")
+parser.add_argument("portrait", type=Path)
+parser.add_argument("night", type=Path, help="a photo with lights in it")
 parser.add_argument("--cache", type=Path)
 options = parser.parse_args()
 
@@ -62,14 +61,10 @@ sheet(
 blurred = depth_of_field(image, depth, (0.38, 0.48), 1.2, sharp_zone=0.2).image
 sheet("lens.jpg", [("Photo", image), ("Focused on the bird", blurred)], 2, (880, 495))
 
-rows = {name: row for name, row in json.loads(options.scores.read_text()).items() if "," not in name}
-figure, axes = pyplot.subplots(1, 2, figsize=(9, 3.2), layout="constrained")
-for axis, key, label in zip(
-    axes, ("d3r", "edge_f1"), ("D3R (lower is better)", "Edge F1 (higher is better)"), strict=True
-):
-    axis.semilogx([row["cost"] for row in rows.values()], [row[key] for row in rows.values()], "o-")
-    axis.set(xlabel="Cost in native passes", ylabel=label)
-    axis.margins(0.15)
-    for name, row in rows.items():
-        axis.annotate(name, (row["cost"], row[key]), (4, 6 if key == "d3r" else -13), textcoords="offset points")
-figure.savefig(FOLDER / "quality_cost.png", dpi=110)
+# One pass with outlines is enough for these two.
+outlined, tiles = Settings(high_view="none", budget=0), []
+for path, focus, blur in ((options.portrait, (0.5, 0.5), 1.5), (options.night, 1.0, 0.7)):
+    photo = np.asarray(ImageOps.fit(Image.open(path).convert("RGB"), (1760, 990), Image.Resampling.LANCZOS))
+    blurred = depth_of_field(photo, boost_maps(photo, backend, outlined)[0], focus, blur, sharp_zone=0.3).image
+    tiles += [("Photo", photo), ("Through the lens", blurred)]
+sheet("lens_portrait_night.jpg", tiles, 2, (880, 495))

@@ -1,7 +1,6 @@
 """Quality: the presets, the mergers, 8-bit foreign estimates, and the paper's two tables."""
 
 import argparse
-import json
 from pathlib import Path
 
 import cv2
@@ -30,7 +29,6 @@ parser.add_argument("--photos", type=Path, help="a folder of photos, to measure 
 parser.add_argument("--paper-scenes", nargs="*", default=["Adirondack", "Piano"], help="for the slow `paper` rows")
 parser.add_argument("--only", nargs="*", default=["presets", "table1", "table2"], help="which tables")
 parser.add_argument("--cache", type=Path, help="a folder for the network's outputs")
-parser.add_argument("--json", type=Path, help="where to write the presets' rows, for pictures.py")
 options = parser.parse_args()
 backend, scenes = cached_backend(options.model, options.cache), find_scenes(options.dataset)
 
@@ -98,8 +96,6 @@ if "presets" in options.only:
         "Scenes whose fitted RMSE is worse than single's:",
         sum((each > errors["single"]).sum() for each in errors.values()),
     )
-    if options.json:
-        options.json.write_text(json.dumps(rows))
 if "table1" in options.only:
     methods = {"one pass": preset("single"), "bilateral refinement": bilateral, "one pass at R_0": one_pass(r(0))}
     methods["double estimation at R_20"] = double_estimate(20)

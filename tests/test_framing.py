@@ -174,6 +174,7 @@ def test_a_picture_that_wraps_has_no_seam(wrap, preset):
 
 
 def test_dpt_large_gives_a_product_on_white_a_flat_backdrop(dpt_large):
+    """The bird is cut from the bundled photo, which is CC0."""
     cutout = read_image(Path(__file__).parent / "data" / "bird_cutout.png").pixels
     bird = cutout[..., 3] > 127
     grey = to_grey(boost(np.where(bird[..., None], cutout[..., :3], 255).astype(np.uint8), dpt_large, "single"))
