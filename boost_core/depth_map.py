@@ -1,4 +1,4 @@
-"""The finished depth map, and the ways in which other kinds of depth become one."""
+"""The finished depth map, and conversions between it and other kinds of depth."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -133,3 +133,10 @@ def as_depth_map(depth: DepthMap | Array, image: Size | None = None) -> DepthMap
     if len(maps) != 1:
         raise DepthBoostError(f"Expected one depth map; received a batch of {len(maps)}. Give them one at a time.")
     return maps[0]
+
+
+def to_distance(depth: DepthMap, near: float, far: float) -> Tensor:
+    """Relative depth has no scale, so the user says how far its nearest and farthest points are."""
+    nearness = depth.normalised(0).clamp_(0, 1)
+    inverse_distance = nearness.mul_(1 / near - 1 / far).add_(1 / far)
+    return inverse_distance.reciprocal_()

@@ -7,11 +7,10 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from ..boost_core.depth_map import FAR_TO_NEAR, DepthMap, as_depth_map, depth_from_image
+from ..boost_core.depth_map import FAR_TO_NEAR, DepthMap, as_depth_map, depth_from_image, to_distance
 from ..boost_core.errors import DepthBoostError
 from ..boost_core.ops import Array
 from ..boost_core.outlines import harden
-from ..boost_core.outputs import to_distance
 from ..boost_core.spec import Kind
 from .atomic import check_new, write_atomically
 from .exr import encode_exr, read_exr

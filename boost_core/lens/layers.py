@@ -45,9 +45,7 @@ class Optics(NamedTuple):
 
 def blur_layers(parts: Parts, optics: Optics, box: Box, image: Size) -> Tensor:
     """(H, W, C). `box` is where the parts lie in the whole `image`."""
-    # From sharp to the first slice without a jump, which would make a zipper of an outline that wavers across it.
-    radius, shoulder = 2 * F.softshrink(parts.radius, SHARP_RADIUS), optics.shoulder
-    radius = torch.where(parts.radius.abs() < SLICE_STEP, radius, parts.radius)
+    radius, shoulder = F.hardshrink(parts.radius, SHARP_RADIUS), optics.shoulder
     radii = _slice_radii(*torch.stack(radius.aminmax()).tolist())
     full = Surfaces.empty(parts.light.shape[3], radius[..., None], radii, box, image)
     full.values.copy_(parts.light)

@@ -1,6 +1,6 @@
 """What a finished map is turned into."""
 
-from .grey import FITS, MAX_RADIUS_PERCENT, to_distance, to_grey
+from .grey import FITS, MAX_RADIUS_PERCENT, to_grey
 from .masks import to_mask
 from .previews import (
     colourise,
@@ -26,7 +26,6 @@ __all__ = [
     "show_raw",
     "show_starved",
     "show_views",
-    "to_distance",
     "to_grey",
     "to_mask",
 ]

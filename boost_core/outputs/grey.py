@@ -1,4 +1,4 @@
-"""Depth as the values that other programs expect: a grey image, or distances."""
+"""Depth as a grey image."""
 
 import torch
 import torch.nn.functional as F
@@ -62,10 +62,3 @@ def _dilate_diagonally(values: Tensor, radius: int) -> Tensor:
         values = torch.maximum(values[..., step:, step:], values[..., :-step, :-step])
         covered += step
     return values
-
-
-def to_distance(depth: DepthMap, near: float, far: float) -> Tensor:
-    """Relative depth has no scale, so the user says how far its nearest and farthest points are."""
-    nearness = depth.normalised(0).clamp_(0, 1)
-    inverse_distance = nearness.mul_(1 / near - 1 / far).add_(1 / far)
-    return inverse_distance.reciprocal_()
