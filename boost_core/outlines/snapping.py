@@ -31,15 +31,15 @@ SURE = (0.3, 1.0)
 def snap(depth: Tensor, picture: Tensor, finder: OutlineFinder) -> Tensor:
     """(1, 1, h, w) to the picture's size."""
 
-    def mix(sides: Sides, values: Tensor) -> Tensor:
-        return sides._replace(
-            logit=SIDE_CONFIDENCE * sides.logit, on_outline=smoothstep(sides.on_outline, *SURE)
-        ).mixed(values)
-
     size = Size.of(picture.shape)
-    return steepen(
-        _follow(depth, picture, finder, SIDE_RULE, mix), round(RADIUS * size.height / _looks(size)[-1].height)
-    )
+    # Where the network sees a smaller copy, its steps are made as many times steeper, to stay a few pixels wide.
+    enlargement = size.height / _looks(size)[-1].height
+
+    def mix(sides: Sides, values: Tensor) -> Tensor:
+        logit, weight = SIDE_CONFIDENCE * enlargement * sides.logit, smoothstep(sides.on_outline, *SURE)
+        return sides._replace(logit=logit, on_outline=weight).mixed(values)
+
+    return steepen(_follow(depth, picture, finder, SIDE_RULE, mix), round(RADIUS * enlargement))
 
 
 @torch.no_grad()
