@@ -7,7 +7,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .api import boost, boost_maps, defocus, depth_of_field, plan, to_grey, to_mask
+    from .api.boosting import boost, boost_maps, plan
+    from .api.lens import defocus, depth_of_field
+    from .api.outputs import to_grey, to_mask
     from .boost_core.backend import Backend
     from .boost_core.depth_map import DepthMap, depth_from_image
     from .boost_core.errors import DepthBoostError
@@ -42,7 +44,9 @@ __all__ = [
     "to_mask",
 ]
 _HOMES = {
-    "api": ("boost", "boost_maps", "defocus", "depth_of_field", "plan", "to_grey", "to_mask"),
+    "api.boosting": ("boost", "boost_maps", "plan"),
+    "api.lens": ("defocus", "depth_of_field"),
+    "api.outputs": ("to_grey", "to_mask"),
     "boost_core.backend": ("Backend",),
     "boost_core.depth_map": ("depth_from_image", "DepthMap"),
     "boost_core.errors": ("DepthBoostError",),

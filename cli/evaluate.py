@@ -6,7 +6,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from ..api import plan
+from ..api.boosting import plan
 from ..boost_core.errors import DepthBoostError
 from ..evaluation.datasets import Scene, find_scenes
 from ..evaluation.report import contact_sheet, mean_row, table

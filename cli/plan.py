@@ -8,7 +8,7 @@ from .options import settings_from
 
 def main(options: Namespace) -> None:
     settings, pixels = settings_from(options), read_image(options.image).pixels
-    from ..api import plan
+    from ..api.boosting import plan
     from ..boost_core.planning import cost_in_words
 
     planned = plan(pixels, options.model, settings)[0]

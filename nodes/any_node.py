@@ -14,8 +14,8 @@ from ..boost_core.planning import ImagePlan, Plan
 from ..boost_core.settings import Settings, settings_of
 from ..boost_core.spec import NATIVE_SIZES, BackendSpec, Kind
 from ..models.outline_network import find_outlines
-from . import host, sockets
-from .host import io
+from . import sockets
+from .host import display, io, memory
 from .sockets import CATEGORY
 
 # Each image's plan, and its preset. Not a PLAN, which holds only the patches that follow a base.
@@ -61,7 +61,7 @@ class DepthBoostSplitCrops(io.ComfyNode):
     ) -> io.NodeOutput:
         pictures, settings = sockets.pictures(image, transparency), settings_of(preset, **framing)
         plans = plan_pictures(pictures, BackendSpec(native_size), settings, clip, sockets.masks(mask, pictures.size))
-        host.show_cost(cls, plans)
+        display.show_cost(cls, plans)
         shown = (plan.base.framing.shown(picture) for picture, plan in zip(pictures, plans, strict=True))
         views = [
             crop.permute(0, 2, 3, 1).contiguous()
@@ -115,11 +115,11 @@ class DepthBoostMergeCrops(io.ComfyNode):
             )
 
         def prepared(item: Tensor) -> Tensor:
-            host.check_cancelled()
-            return raw_map(item, kind[0], polarity[0]).to(host.device())
+            display.check_cancelled()
+            return raw_map(item, kind[0], polarity[0]).to(memory.device())
 
         pictures = Pictures(image[0])
-        host.make_room(pictures.size)
+        memory.make_room(pictures.size)
         maps = map(prepared, received)
 
         def estimator(_: Tensor, plan: Plan) -> Estimates:

@@ -9,15 +9,16 @@ from ..models.catalogue import DEFAULT_MODEL, MODELS, PRECISIONS
 from ..models.load import load_network
 from ..models.locate import search_folders
 from ..models.network import choose_dtype
-from . import host
-from .host import io
+from .host import display, io, memory, model_files
 from .sockets import BACKEND, CATEGORY, choice
 
 
 def _models() -> dict[str, str | Path]:
     """The fixed names, then the user's own `transformers` folders by their bare names."""
     local = {
-        path.parent.name: path.parent for folder in host.own_folders() for path in sorted(folder.glob("*/config.json"))
+        path.parent.name: path.parent
+        for folder in model_files.own_folders()
+        for path in sorted(folder.glob("*/config.json"))
     }
     return {**{name: name for name in MODELS}, **{name: path for name, path in local.items() if name not in MODELS}}
 
@@ -47,9 +48,9 @@ class LoadDepthBackend(io.ComfyNode):
     @classmethod
     def execute(cls, model: str, precision: str) -> io.NodeOutput:
         # The host checks widgets but not linked values, and a shared workflow must not name a path.
-        models, device = _models(), host.device()
+        models, device = _models(), memory.device()
         check_choice("model", model, models)
-        dtype = torch.float32 if precision == "auto" and host.prefers_float32() else choose_dtype(precision, device)
-        network = load_network(models[model], device, dtype, search_folders(host.model_folders()))
-        host.show_text(cls, f"Licence: {network.spec.licence}")
-        return io.NodeOutput(host.HostedBackend.of(network))
+        dtype = torch.float32 if precision == "auto" and memory.prefers_float32() else choose_dtype(precision, device)
+        network = load_network(models[model], device, dtype, search_folders(model_files.model_folders()))
+        display.show_text(cls, f"Licence: {network.spec.licence}")
+        return io.NodeOutput(memory.HostedBackend.of(network))

@@ -14,8 +14,9 @@ from ..boost_core.pipeline import Callbacks, boost_pictures, double_estimate, me
 from ..boost_core.planning import Plan, Resolution, plan_base
 from ..boost_core.settings import HIGH_VIEWS, Settings, settings_of
 from ..models.outline_network import find_outlines
-from . import host, sockets
-from .host import HostedBackend, io
+from . import sockets
+from .host import display, io
+from .host.memory import HostedBackend
 from .planning import RESOLUTION_TIP
 from .sockets import CATEGORY, DEPTH, PLAN, RESOLUTION, STAGES
 
@@ -67,7 +68,7 @@ class DoubleEstimate(io.ComfyNode):
             views.append(show_views(estimates, size))
 
         ready = backend.ready(pictures.size)
-        callbacks = Callbacks(progress=host.progress(ready.spec.kind), base=keep_views)
+        callbacks = Callbacks(progress=display.progress(ready.spec.kind), base=keep_views)
         maps = double_estimate(pictures, plans, ready, sockets.merger_named(merger), find_outlines, base, callbacks)
         previews = (*zip(*views, strict=True), (show_depth(depth, size) for depth in maps))
         return io.NodeOutput(maps, *(sockets.batch(each, len(maps)) for each in previews))
@@ -105,7 +106,7 @@ class MergePatches(io.ComfyNode):
     ) -> io.NodeOutput:
         pictures = Pictures(image)
         ready, settings = backend.ready(pictures.size), Settings(snap_edges=snap_edges)
-        callbacks = Callbacks(progress=host.progress(ready.spec.kind))
+        callbacks = Callbacks(progress=display.progress(ready.spec.kind))
         maps = merge_patches(
             pictures, plan, ready, sockets.merger_named(merger), find_outlines, base, settings, callbacks
         )
@@ -153,7 +154,7 @@ class DepthBoost(io.ComfyNode):
         pictures, settings = sockets.pictures(image, transparency), settings_of(preset, **framing)
         merge = sockets.merger_named(merger)
         ready, masks = backend.ready(pictures.size), sockets.masks(mask, pictures.size)
-        callbacks = Callbacks(partial(host.show_cost, cls), host.progress(ready.spec.kind))
+        callbacks = Callbacks(partial(display.show_cost, cls), display.progress(ready.spec.kind))
         maps = boost_pictures(
             pictures, ready, merge, find_outlines, settings, clip=clip, own=base, masks=masks, callbacks=callbacks
         )

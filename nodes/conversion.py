@@ -10,8 +10,8 @@ from ..boost_core.ops import Pictures, Size, one_each
 from ..boost_core.outputs import FITS, MAX_RADIUS_PERCENT, to_grey, to_mask
 from ..boost_core.spec import POLARITIES, Kind
 from ..models.outline_network import find_outlines
-from . import host, sockets
-from .host import io
+from . import sockets
+from .host import io, memory
 from .sockets import CATEGORY, DEPTH, batch, choice, number
 
 MAX_SIDE = 16384
@@ -134,9 +134,9 @@ class DepthBoostRangeMask(io.ComfyNode):
     ) -> io.NodeOutput:
         pictures = [None] * len(depth) if image is None else one_each(Pictures(image), len(depth), "photos")
         if image is not None:
-            host.make_room(Pictures(image).size)
+            memory.make_room(Pictures(image).size)
         masks = (
-            to_mask(each, far, near, softness, picture, find_outlines, host.device())
+            to_mask(each, far, near, softness, picture, find_outlines, memory.device())
             for each, picture in zip(depth, pictures, strict=True)
         )
         return io.NodeOutput(batch(masks, len(depth)))

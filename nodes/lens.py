@@ -23,8 +23,8 @@ from ..boost_core.lens import (
 from ..boost_core.ops import Pictures, Size, one_each, resize
 from ..boost_core.outputs import preview_size
 from ..models.outline_network import find_outlines
-from . import host, sockets
-from .host import io, ui
+from . import sockets
+from .host import display, io, memory, ui
 from .sockets import CATEGORY, choice, number
 
 FOCUS_MODES = ("auto", "point", "value", "mask")
@@ -198,18 +198,20 @@ class DepthBoostDepthOfField(io.ComfyNode):
         masks, mattes = (
             one_each([None] if each is None else list(each), count, "masks") for each in (focus_mask, matte)
         )
-        host.make_room(min(size, TILE, key=lambda each: each.area), BYTES_PER_PIXEL)
+        memory.make_room(min(size, TILE, key=lambda each: each.area), BYTES_PER_PIXEL)
         result, in_focus, largest = torch.empty(image.shape), torch.empty(image.shape[:3]), 0.0
         for index, (each, mask) in enumerate(zip(one_each(depth, count, "depth maps"), masks, strict=True)):
             by_mask = focus_by == "mask" or (focus_by == "auto" and mask is not None and bool(mask.any()))
             target: Any = mask if by_mask else focus if focus_by == "value" else (focus_x, focus_y)
             frame_lens = replace(lens, seed=(grain_seed + index) % (MAX_SEED + 1))
-            exposure = expose(image[index], each, target, blur, frame_lens, mattes[index], find_outlines, host.device())
+            exposure = expose(
+                image[index], each, target, blur, frame_lens, mattes[index], find_outlines, memory.device()
+            )
             largest = max(largest, exposure.largest_radius)
             result[index], in_focus[index] = map(
-                torch.as_tensor, develop(exposure, image[index], lambda *_: host.check_cancelled())
+                torch.as_tensor, develop(exposure, image[index], lambda *_: display.check_cancelled())
             )
-        host.show_text(cls, f"Largest blur radius: {largest:.1f} px")
+        display.show_text(cls, f"Largest blur radius: {largest:.1f} px")
         preview = resize(result[:1].permute(0, 3, 1, 2), preview_size(size)).permute(0, 2, 3, 1)
         # Under a key of our own, which web/focus.js shows as a picture that can be clicked.
         return io.NodeOutput(

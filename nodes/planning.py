@@ -20,8 +20,9 @@ from ..boost_core.planning import (
     search_resolution,
 )
 from ..boost_core.settings import SELECTIONS, Settings
-from . import host, sockets
-from .host import HostedBackend, io
+from . import sockets
+from .host import display, io
+from .host.memory import HostedBackend
 from .sockets import (
     CONTEXT,
     DEPTH,
@@ -172,7 +173,7 @@ class SelectPatches(io.ComfyNode):
         parts = zip(context, resolutions, done, masks_for(context, masks(mask, context[0].framing.image)), strict=True)
         plans = [plan_patches(each, found, earlier, settings, limit) for each, found, earlier, limit in parts]
         cost = f"{cost_in_words(plans)}; {sum(plan.cost for plan in plans + done):.1f} with the base"
-        host.show_text(cls, cost)
+        display.show_text(cls, cost)
         size = preview_size(context[0].framing.image, count)
         previews = (show_plan(plan, show_context(each, size)) for plan, each in zip(plans, context, strict=True))
         return io.NodeOutput(plans, batch(previews, count), cost)

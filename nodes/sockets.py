@@ -16,8 +16,7 @@ from ..boost_core.settings import DEFAULT_PRESET, PRESETS, WRAPS, Settings
 from ..boost_core.spec import KINDS, POLARITIES
 from ..models.catalogue import DEFAULT_MERGER, MERGERS, PAPER_MERGER_LICENCE
 from ..models.mergers import load_merger
-from . import host
-from .host import io
+from .host import display, io, model_files
 
 CATEGORY = "Depth Boost"
 STAGES = f"{CATEGORY}/stages"
@@ -128,12 +127,12 @@ def merger_named(name: str) -> Merger:
     # The host checks widgets but not linked values, and a shared workflow must not name a path.
     mergers = _mergers()
     check_choice("merger", name, mergers)
-    return load_merger(mergers[name], host.model_folders())
+    return load_merger(mergers[name], model_files.model_folders())
 
 
 def _mergers() -> dict[str, str | Path]:
     trained = {
-        path.name: path for folder in host.own_folders() for path in sorted(folder.glob("mergers/*.safetensors"))
+        path.name: path for folder in model_files.own_folders() for path in sorted(folder.glob("mergers/*.safetensors"))
     }
     return {**{name: name for name in MERGERS}, **trained}
 
@@ -153,7 +152,7 @@ def batch(items: Iterable[Tensor], count: int) -> Tensor:
     """Stacks items as they come, so that a long batch is never held twice."""
     result = None
     for index, item in enumerate(items):
-        host.check_cancelled()
+        display.check_cancelled()
         if result is None:
             result = item.new_empty(count, *item.shape)
         result[index] = item

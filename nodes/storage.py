@@ -14,8 +14,8 @@ from ..files.depth_files import encode_depth, load_depth
 from ..files.example import EXAMPLE_PHOTO
 from ..files.formats import FORMATS, DepthFormat
 from ..files.images import SUFFIXES, read_image
-from . import host, sockets
-from .host import io, ui
+from . import sockets
+from .host import display, folders, io, ui
 from .sockets import CATEGORY, choice, number
 
 MAX_EXAMPLE_FRAMES = 32
@@ -65,22 +65,22 @@ class DepthBoostSaveDepth(io.ComfyNode):
     def execute(
         cls, depth: list[DepthMap], filename_prefix: str, format: str, near: float, far: float, hard_edges: bool
     ) -> io.NodeOutput:
-        form, text, written = DepthFormat(format, near, far, hard_edges), host.workflow_text(cls), []
-        for each, path in zip(depth, host.output_paths(filename_prefix, form.suffix, depth[0].size), strict=False):
-            host.check_cancelled()
+        form, text, written = DepthFormat(format, near, far, hard_edges), folders.workflow_text(cls), []
+        for each, path in zip(depth, folders.output_paths(filename_prefix, form.suffix, depth[0].size), strict=False):
+            display.check_cancelled()
             write_atomically(path, encode_depth(each, form, text))
             written.append(path)
         if form.suffix == ".png":
-            return io.NodeOutput(ui={"images": host.saved(written)})
+            return io.NodeOutput(ui={"images": folders.saved(written)})
         # Browsers cannot show EXR.
         preview = ui.PreviewImage(show_depth(depth[0], preview_size(depth[0].size))[None], cls=cls)
-        return io.NodeOutput(ui={**preview.as_dict(), "files": host.saved(written)})
+        return io.NodeOutput(ui={**preview.as_dict(), "files": folders.saved(written)})
 
 
 class DepthBoostLoadDepth(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
-        files = [path.name for path in host.input_files() if path.suffix.lower() in {*SUFFIXES, ".exr"}]
+        files = [path.name for path in folders.input_files() if path.suffix.lower() in {*SUFFIXES, ".exr"}]
         tooltip = "A depth file in the input folder. Files from Save Depth state their own kind and polarity."
         return io.Schema(
             "DepthBoostLoadDepth",
@@ -99,18 +99,18 @@ class DepthBoostLoadDepth(io.ComfyNode):
     def validate_inputs(cls, file: str | None) -> bool | str:
         """In place of the list's own check, so that a file uploaded a moment ago is accepted."""
         try:
-            return file is None or bool(host.input_path(file))
+            return file is None or bool(folders.input_path(file))
         except DepthBoostError as error:
             return str(error)
 
     @classmethod
     def fingerprint_inputs(cls, file: str, **_: Any) -> tuple[int, int]:
-        status = host.input_path(file).stat()
+        status = folders.input_path(file).stat()
         return status.st_mtime_ns, status.st_size
 
     @classmethod
     def execute(cls, file: str, kind: Kind, polarity: str, far_to_near: float) -> io.NodeOutput:
-        return sockets.with_image([load_depth(host.input_path(file), kind, polarity, far_to_near)])
+        return sockets.with_image([load_depth(folders.input_path(file), kind, polarity, far_to_near)])
 
 
 class DepthBoostExampleImage(io.ComfyNode):

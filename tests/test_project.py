@@ -19,6 +19,7 @@ BELOW = {
     "models": {"boost_core"},
     "evaluation": {"boost_core", "files"},
     "training": {"boost_core", "files", "models"},
+    "api": {"boost_core", "files", "models"},
     "nodes": {"boost_core", "files", "models"},
     "cli": {"boost_core", "files", "models", "evaluation", "training", "api", ""},
 }
@@ -33,7 +34,7 @@ def test_imports_run_one_way_and_only_the_adapter_knows_the_host(layer):
                 assert (node.module or "").split(".")[0] in BELOW[layer], path
             elif isinstance(node, ast.Import) or (isinstance(node, ast.ImportFrom) and not node.level):
                 name = getattr(node, "module", None) or node.names[0].name
-                assert name.split(".")[0] not in HOST_MODULES or path.name == "host.py", path
+                assert name.split(".")[0] not in HOST_MODULES or path.parent.name == "host", path
 
 
 def test_the_core_is_a_few_rooms_that_are_entered_by_their_surfaces():

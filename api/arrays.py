@@ -1,0 +1,18 @@
+"""Results come back as arrays or tensors, as the input came."""
+
+from typing import TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..boost_core.depth_map import DepthMap
+from ..boost_core.ops import Array, is_grey_batch, like
+
+SameArray = TypeVar("SameArray", np.ndarray, Tensor)
+
+
+def as_given(depth: DepthMap | Array, results: list[Tensor]) -> Array:
+    """One result or a batch, as an array or a tensor, as the depth came."""
+    is_batch = len(results) > 1 or (isinstance(depth, np.ndarray | Tensor) and is_grey_batch(depth.shape))
+    return like(depth, torch.stack(results) if is_batch else results[0])

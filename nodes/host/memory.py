@@ -1,0 +1,51 @@
+"""The host's device, and its memory manager."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import comfy.model_management as manager
+import torch
+from comfy.cli_args import args
+from comfy.model_patcher import ModelPatcher
+
+from ...boost_core.backend import Backend
+from ...boost_core.ops import Size
+from ...models.network import Network
+
+# The host frees room for this many crops; more are sent if more is free.
+RESERVED_CROPS = 4
+# Bytes on the device for each image pixel: the picture, and a few float maps at full size.
+BYTES_PER_PIXEL = 24
+
+
+def device() -> torch.device:
+    return torch.device(manager.get_torch_device())
+
+
+def prefers_float32() -> bool:
+    """The host knows which cards misbehave in half precision, and whether the user has forbidden it."""
+    return bool(args.force_fp32 or (device().type != "cpu" and not manager.should_use_fp16(device())))
+
+
+@dataclass(frozen=True)
+class HostedBackend:
+    """A network that the host's memory manager moves to the device when it is needed, and off it when it is not."""
+
+    network: Network
+    patcher: Any
+
+    @classmethod
+    def of(cls, network: Network) -> "HostedBackend":
+        return cls(network, ModelPatcher(network, device(), manager.unet_offload_device()))
+
+    def ready(self, image: Size) -> Backend:
+        needed = RESERVED_CROPS * self.network.bytes_per_crop + BYTES_PER_PIXEL * image.area
+        manager.load_models_gpu([self.patcher], memory_required=needed, force_full_load=True)
+        # With --novram the host moves only its own kind of layer, which ours are not.
+        return self.network.to(self.network.home).backend()
+
+
+def make_room(image: Size, bytes_per_pixel: int = BYTES_PER_PIXEL) -> None:
+    """Lets the host unload models before work on the device that needs no network."""
+    if device().type != "cpu":
+        manager.free_memory(bytes_per_pixel * image.area, device())
