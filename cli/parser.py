@@ -72,7 +72,7 @@ def _folders(parser: ArgumentParser) -> None:
 
 
 def _device(parser: ArgumentParser) -> None:
-    parser.add_argument("--device", default="auto", help="auto, cpu, mps, cuda or cuda:N")
+    parser.add_argument("--device", default="auto", help="auto, cpu, mps, cuda, xpu, or one of several such as cuda:1")
 
 
 def _running(parser: ArgumentParser) -> None:

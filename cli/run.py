@@ -11,6 +11,7 @@ from ..files.formats import DepthFormat
 from ..files.images import check_header, read_image
 from .main import FAILED, report
 from .options import Booster
+from .progress import bar
 from .sources import InputFile, Names, find_sources, record_of
 
 STAGES = ("edges", "low", "high", "base", "patches")
@@ -43,7 +44,7 @@ def main(options: Namespace) -> int:
     # A model that cannot be loaded is reported once, not for every file.
     written = 0
     if jobs and booster.networks:
-        for source, paths, marks in tqdm(jobs, unit="image", disable=len(jobs) == 1):
+        for source, paths, marks in bar(jobs, unit="image", shown=len(jobs) > 1):
             try:
                 _boost(source, dict(zip(["depth", *pictures], paths, strict=True)), marks, booster, form)
             except Exception as error:

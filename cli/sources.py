@@ -1,6 +1,8 @@
 """Which files a command reads, and under which names their results are written."""
 
+import os
 from collections.abc import Iterator, Sequence
+from glob import glob
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -24,7 +26,7 @@ class InputFile(NamedTuple):
 def find_sources(inputs: Sequence[Path]) -> list[InputFile]:
     """Folders are searched at every depth, passing over hidden files and our own results."""
     sources: dict[Path, InputFile] = {}
-    for given in inputs:
+    for given in (path for pattern in inputs for path in _expanded(pattern)):
         found = [InputFile(given, Path(given.name))]
         if given.is_dir():
             paths = sorted(path for path in given.rglob("*") if path.suffix.lower() in SUFFIXES and path.is_file())
@@ -35,6 +37,13 @@ def find_sources(inputs: Sequence[Path]) -> list[InputFile]:
     if not sources:
         raise DepthBoostError("There are no images to work on. Name image files, or a folder that holds some.")
     return list(sources.values())
+
+
+def _expanded(pattern: Path) -> list[Path]:
+    """Windows' shells leave wildcards to the program. Only * and ? are such: brackets are common in real names."""
+    if os.path.lexists(pattern):
+        return [pattern]
+    return sorted(map(Path, glob(str(pattern).replace("[", "[[]"), recursive=True))) or [pattern]
 
 
 def _hidden(path: Path) -> bool:
@@ -70,6 +79,11 @@ class Names:
 
 def _marks(path: Path) -> set[tuple[str, str]]:
     return {(name, str(value)) for name, value in record_of(path).items()}
+
+
+def result_names(folder: Path, source: InputFile, ending: str) -> Iterator[Path]:
+    """The names that a source's result may take, best first, without end."""
+    return (folder / source.relative.parent / (stem + ending) for stem in _stems(source.relative))
 
 
 def _stems(relative: Path) -> Iterator[str]:

@@ -1,11 +1,23 @@
-"""Writing a file whole or not at all."""
+"""Writing a file whole or not at all, and never over one that another writer has just made."""
 
 import hashlib
 import os
-from contextlib import suppress
+import platform
+import secrets
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from itertools import chain
 from pathlib import Path
+from typing import cast
+
+import psutil
 
 from ..boost_core.errors import DepthBoostError
+
+# On Windows a virus scanner, the indexer or a viewer holds a file for a moment. Seconds to wait between tries.
+RETRY_PAUSES = (0.01, 0.03, 0.1, 0.3, 1, 2)
 
 
 def digest(*parts: object) -> str:
@@ -14,13 +26,24 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(content).hexdigest()[:16]
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    # The same temporary name every time, so that a rerun clears away what a killed run left.
-    temporary = path.with_name(f".{digest(path.name)}.part")
+def file_digest(path: Path) -> str:
+    """The `digest` of a file's bytes, however many there are."""
+    state = hashlib.sha256()
+    with path.open("rb") as stream:
+        while block := stream.read(1 << 20):
+            state.update(block)
+    return state.hexdigest()[:16]
+
+
+@contextmanager
+def temporary_for(path: Path) -> Iterator[Path]:
+    """A hidden name of this writer's own, beside `path` and with its suffix. Whatever is left there is removed."""
+    # Not tempfile, which on Windows retries almost for ever in a folder that denies access.
+    temporary = path.with_name(f"{_temporary_prefix()}{os.getpid()}-{secrets.token_hex(4)}{path.suffix}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        temporary.write_bytes(content)
-        os.replace(temporary, path)
+        _clear_abandoned(path.parent.absolute())
+        yield temporary
     except OSError as error:
         raise cannot_write(path, error) from error
     finally:
@@ -28,9 +51,58 @@ def write_atomically(path: Path, content: bytes) -> None:
             temporary.unlink()
 
 
+def move_over(temporary: Path, path: Path) -> None:
+    for pause in RETRY_PAUSES:
+        with suppress(PermissionError):
+            return os.replace(temporary, path)
+        time.sleep(pause)
+    return os.replace(temporary, path)
+
+
+def move_if_free(temporary: Path, path: Path) -> bool:
+    """Of any number of writers who want one name, exactly one gets it."""
+    # Not a hard link, which memory cards and many network drives lack.
+    try:
+        path.touch(exist_ok=False)
+    except OSError:
+        if os.path.lexists(path):
+            return False
+        raise
+    try:
+        move_over(temporary, path)
+    except BaseException:
+        if temporary.exists():
+            path.unlink()
+        raise
+    return True
+
+
+def publish(temporary: Path, names: Iterable[Path]) -> Path:
+    """Moves a finished file to the first of `names` that is free, and returns that."""
+    for path in names:
+        if move_if_free(temporary, path):
+            return path
+    raise _exists(path)
+
+
+def write_new(path: Path, content: bytes, other_names: Iterable[Path] = ()) -> Path:
+    """Never replaces a file. If `path` is taken, `other_names` are tried in turn."""
+    with temporary_for(path) as temporary:
+        temporary.write_bytes(content)
+        return publish(temporary, chain([path], other_names))
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Replaces whatever is at `path`."""
+    with temporary_for(path) as temporary:
+        temporary.write_bytes(content)
+        move_over(temporary, path)
+
+
 def cannot_write(path: Path, error: OSError) -> DepthBoostError:
     return DepthBoostError(
-        f"Cannot write {path}: {error.strerror}. Free some space, or choose a folder you can write to."
+        f"Cannot write {path}: {error.strerror or error}. "
+        "Free some space, close any program that has it open, or choose a folder you can write to."
     )
 
 
@@ -38,16 +110,31 @@ def check_new(path: Path, *suffixes: str) -> None:
     if path.suffix.lower() not in suffixes:
         raise DepthBoostError(f"{path} must end in {' or '.join(suffixes)}.")
     if path.exists():
-        raise DepthBoostError(f"{path} exists, and is never overwritten. Choose another name, or delete it.")
+        raise _exists(path)
 
 
 def check_writable(folder: Path) -> None:
     """Finds out before the long step, not after it."""
-    # Not tempfile, which on Windows retries almost for ever in a folder that denies access.
-    probe = folder / f".{os.getpid()}.part"
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        probe.touch()
-        probe.unlink()
-    except OSError as error:
-        raise cannot_write(folder, error) from error
+        with temporary_for(folder / "probe") as probe:
+            probe.touch()
+    except DepthBoostError as error:
+        raise cannot_write(folder, cast(OSError, error.__cause__)) from error
+
+
+def _exists(path: Path) -> DepthBoostError:
+    return DepthBoostError(f"{path} exists, and is never overwritten. Choose another name, or delete it.")
+
+
+def _temporary_prefix() -> str:
+    """Names the machine, since a process id means nothing to another that shares the folder."""
+    return f".part-{digest(platform.node())[:6]}-"
+
+
+@cache
+def _clear_abandoned(folder: Path) -> None:
+    """Removes what killed runs left."""
+    for path in folder.glob(f"{_temporary_prefix()}*"):
+        with suppress(OSError, ValueError):
+            if not psutil.pid_exists(int(path.name.split("-")[2])):
+                path.unlink()

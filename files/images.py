@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import tifffile
+from imagecodecs import png_decode
 from PIL import ExifTags, Image, ImageCms, ImageOps
 
 from ..boost_core.errors import DepthBoostError, check_pixels
@@ -107,17 +109,16 @@ def _is_deep(image: Image.Image, path: Path) -> bool:
 
 def _read_deep(image: Image.Image, path: Path) -> np.ndarray:
     """Pillow would cut 16-bit colour to 8 bits."""
-    import cv2
-
-    pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
-    if pixels is None:
-        raise ValueError("its pixels cannot be decoded")
-    pixels = pixels[..., None] if pixels.ndim == 2 else pixels[..., [2, 1, 0, 3][: pixels.shape[2]]]
+    if image.format == "TIFF":
+        pixels = tifffile.imread(path, key=0)
+    else:
+        pixels = png_decode(path.read_bytes()) if image.format == "PNG" else np.asarray(image, np.uint16)
+    pixels = np.atleast_3d(pixels)
     # A TIFF's extra channel of no stated kind is a saved selection, not transparency.
     if image.format == "TIFF" and image.getexif().get(ExifTags.Base.ExtraSamples) in (0, (0,)):
         pixels = pixels[..., :3]
-    # OpenCV has already turned a TIFF upright. For a PNG, Pillow would decode it all again to look for a late tag.
-    orientation = Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1) if image.format == "PNG" else 1
+    # For a PNG, Pillow would decode it all again to look for a late tag.
+    orientation = Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1)
     turns, mirrored = ORIENTATIONS.get(orientation, (0, False))
     pixels = np.rot90(pixels, turns)
     return np.ascontiguousarray(pixels[:, ::-1] if mirrored else pixels)

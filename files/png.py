@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Mapping
 
 import numpy as np
+from imagecodecs import PNG, png_encode
 from PIL.PngImagePlugin import putchunk
 
 # The signature and the header chunk, after which other chunks may follow.
@@ -13,11 +14,8 @@ HEADER_BYTES = 33
 
 def encode_png(pixels: np.ndarray, text: Mapping[str, str], profile: bytes | None = None) -> bytes:
     """(H, W) grey or (H, W, 3 or 4) RGB. No gamma chunk is written, so no reader applies a curve. Text is ASCII."""
-    import cv2
-
-    if pixels.ndim == 3 and pixels.shape[2] > 1:
-        pixels = pixels[..., [2, 1, 0, 3][: pixels.shape[2]]]
-    encoded = cv2.imencode(".png", pixels)[1].tobytes()
+    # The quickest settings, and on photos and depth no larger than slower ones.
+    encoded = bytes(png_encode(np.ascontiguousarray(pixels), level=1, strategy=PNG.STRATEGY.RLE, filter=PNG.FILTER.UP))
     chunks = io.BytesIO()
     if profile:
         putchunk(chunks, b"iCCP", b"profile\0\0" + zlib.compress(profile))
