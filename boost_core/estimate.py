@@ -61,13 +61,16 @@ def estimate(picture: Tensor, plan: Plan, backend: Backend, progress: Progress |
     """`picture` is as the plan shows it. The network runs as the maps are read, so one batch is held at a time."""
     if any(side % backend.spec.multiple for level in plan.levels for size in level.inputs for side in size):
         raise DepthBoostError("The plan was made for another model. Use one backend for every step.")
-    maps = (raw for level in plan.levels for raw in _run_level(picture, level, backend, progress))
+    maps = (
+        raw for level in plan.levels for raw in run_crops(cut_crops(picture, level, backend.device), backend, progress)
+    )
     return Estimates(plan, maps, backend.spec.kind)
 
 
-def _run_level(picture: Tensor, level: Level, backend: Backend, progress: Progress | None) -> Iterator[Tensor]:
+def run_crops(crops: Iterable[Tensor], backend: Backend, progress: Progress | None) -> Iterator[Tensor]:
+    """A raw map for each crop. Runs of one size share batches, which shrink if memory runs out."""
     native_crops = backend.batch_size()
-    for size, alike in groupby(cut_crops(picture, level, backend.device), lambda crop: Size.of(crop.shape)):
+    for size, alike in groupby(crops, lambda crop: Size.of(crop.shape)):
         waiting = list(alike)
         count = max(1, round(native_crops / backend.spec.cost(size)))
         while waiting:

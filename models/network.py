@@ -22,7 +22,7 @@ DECODERS = ("fusion_stage", "head", "relative_head", "decoder")
 
 
 def choose_device(name: str | torch.device = "auto") -> torch.device:
-    usable = [kind for kind in ("cuda", "mps") if getattr(torch, kind).is_available()] + ["cpu"]
+    usable = [kind for kind in ("cuda", "xpu", "mps") if getattr(torch, kind).is_available()] + ["cpu"]
     if name == "auto":
         return torch.device(usable[0])
     kind, _, index = str(name).partition(":")
@@ -101,9 +101,9 @@ class Network(nn.Module):
         """A CPU gains nothing from batches; a GPU takes what fits in half of its free memory."""
         if self.home.type == "cpu" or not self.batches:
             return 1
-        if self.home.type == "cuda":
-            cached = torch.cuda.memory_reserved(self.home) - torch.cuda.memory_allocated(self.home)
-            free = torch.cuda.mem_get_info(self.home)[0] + cached
+        if self.home.type in ("cuda", "xpu"):
+            card = getattr(torch, self.home.type)
+            free = card.mem_get_info(self.home)[0] + card.memory_reserved(self.home) - card.memory_allocated(self.home)
         elif self.home.type == "mps":
             free = torch.mps.recommended_max_memory() - torch.mps.current_allocated_memory()
         else:

@@ -29,9 +29,10 @@ class LoadDepthBackend(io.ComfyNode):
         terms = "\n".join(f"{model.name}: {model.spec.licence}, {model.megabytes} MB" for model in MODELS.values())
         return io.Schema(
             "LoadDepthBackend",
-            "Load Depth Backend",
+            "Depth Backend",
             CATEGORY,
             description="Loads a depth network from disk, or downloads it once.",
+            search_aliases=["depth boost", "load depth backend", "depth model"],
             inputs=[
                 choice("model", _models(), f"Larger models are slower and see more.\n{terms}", DEFAULT_MODEL),
                 choice(

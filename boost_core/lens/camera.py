@@ -9,6 +9,7 @@ from torch import Tensor
 from ..depth_map import DepthMap, as_depth_map
 from ..errors import DepthBoostError, check_range
 from ..ops import (
+    RESIDENT_PIXELS,
     TINY,
     Array,
     Size,
@@ -18,16 +19,15 @@ from ..ops import (
     check_finite,
     check_levels,
     like,
+    ramp,
     resize,
     resize_depth,
+    value_at,
 )
 from ..outlines import OutlineFinder
 from .exposure import Exposure
 from .settings import MAX_BLUR_PERCENT, Lens
 from .tiles import render
-
-# A point's focus is the median over this share of the short side around it, so a click on an edge picks one side.
-POINT_SHARE = 0.004
 
 Focus = float | tuple[float, float] | Array
 
@@ -59,10 +59,10 @@ def expose_in_pixels(
         )
     far, near = check_finite(depth, "depth map")
     span = near - far if near - far > TINY else 1
-    values, subject = (depth[None, None] - far).div_(span), _matte(matte, Size.of(depth.shape))
-    return Exposure(
-        source, values, (focus - far) / span, scale * span, lens.sharp_zone / span, lens, subject, finder, source.device
-    )
+    values = (depth[None, None].to(_resident(source, source.device)) - far).div_(span)
+    limits, subject = (0, (near - far) / span), _matte(matte, Size.of(depth.shape))
+    plane, zone = (focus - far) / span, lens.sharp_zone / span
+    return Exposure(source, values, limits, plane, scale * span, zone, lens, subject, finder, source.device)
 
 
 def expose(
@@ -82,16 +82,25 @@ def expose(
     size = Size(*source.shape[:2])
     depth = as_depth_map(depth, size)
     depth.check_image(size)
-    values, subject = resize_depth(depth.normalised().clamp_(0, 1)[None, None], size), _matte(matte, size)
-    plane, scale = _focus_value(values[0, 0], focus), blur / 100 * max(size)
-    return Exposure(source, values, plane, scale, lens.sharp_zone, lens, subject, finder, device or source.device)
+    device = device or source.device
+    home, (far, near) = _resident(source, device), depth.range()
+    values = ramp(depth.values[None, None].to(home), far, near) if near > far else torch.zeros(1, 1, 1, 1, device=home)
+    values, limits = resize_depth(values, size), (0, float(near > far))
+    plane, scale, subject = _focus_value(values[0, 0], focus), blur / 100 * max(size), _matte(matte, size)
+    return Exposure(source.to(home), values, limits, plane, scale, lens.sharp_zone, lens, subject, finder, device)
 
 
 @torch.no_grad()
 def develop(exposure: Exposure, image: Array, progress: Callable[[int, int], None] | None = None) -> Defocused:
-    """The results, as arrays or tensors as `image` is. `progress` gets the pixels done and their total."""
-    result, in_focus = render(exposure, progress)
+    """The results, as arrays or tensors as `image` is, and where it is. `progress` gets pixels done and their total."""
+    place = image.device if isinstance(image, Tensor) else "cpu"
+    result, in_focus = (each.to(place) for each in render(exposure, progress))
     return Defocused(like(image, result.reshape(image.shape).contiguous()), like(image, in_focus))
+
+
+def _resident(image: Tensor, device: torch.device) -> torch.device:
+    """Where the whole image and its depth are kept while its tiles are rendered."""
+    return device if image.shape[0] * image.shape[1] <= RESIDENT_PIXELS else image.device
 
 
 def _matte(matte: Array | None, size: Size) -> Tensor | None:
@@ -115,11 +124,7 @@ def _one_image(image: Array) -> Tensor:
 def _focus_value(values: Tensor, focus: Focus) -> float:
     size = Size.of(values.shape)
     if isinstance(focus, tuple | list):
-        for name, share in zip("xy", focus, strict=True):
-            check_range(f"the focus point's {name}", share, 0, 1)
-        x, y = (round(share * (side - 1)) for share, side in zip(focus, size[::-1], strict=True))
-        radius = round(POINT_SHARE * min(size))
-        return values[max(0, y - radius) : y + radius + 1, max(0, x - radius) : x + radius + 1].median().item()
+        return value_at(values, focus)
     if isinstance(focus, int | float) or not focus.ndim:
         check_range("focus", float(focus), 0, 1)
         return float(focus)

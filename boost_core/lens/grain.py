@@ -1,6 +1,7 @@
 """Grain. Blurring removes it and a lens does not, so it is measured, and put back where it was lost."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 import torch
@@ -21,6 +22,8 @@ MIN_STRENGTH, MAX_STRENGTH = 0.3 / 255, 0.04
 # Grain is what a blur of this sigma removes. Its coarseness is matched among white noise under these blurs.
 SIGMA = 1.2
 COARSENESS = (0.3, 0.5, 0.7, 1.0)
+# New grain is pieced together from squares of the first side, out of a sheet of the second.
+SQUARE, SHEET = 32, 384
 
 
 class Grain(NamedTuple):
@@ -32,12 +35,12 @@ class Grain(NamedTuple):
 
 
 def measure_grain(image: Tensor, to_srgb: Callable[[Tensor], Tensor]) -> Grain | None:
-    """`to_srgb` turns any part of the (H, W, C) image into (..., 3) sRGB in 0..1."""
+    """`to_srgb` turns (N, C, h, w) parts of the (H, W, C) image into three channels of sRGB in 0..1."""
     if min(image.shape[:2]) < BLOCK:
         return None
     down, across = (max(BLOCK, side // MAX_BLOCKS) for side in image.shape[:2])
-    blocks = rearrange(image.unfold(0, BLOCK, down).unfold(1, BLOCK, across), "row column c y x -> (row column) y x c")
-    grey = luma(rearrange(to_srgb(blocks), "block y x c -> block c y x")).cpu()
+    blocks = rearrange(image.unfold(0, BLOCK, down).unfold(1, BLOCK, across), "row column c y x -> (row column) c y x")
+    grey = luma(to_srgb(blocks)).cpu()
     level = grey.mean((1, 2, 3))
     grey = grey[(level > UNCLIPPED[0]) & (level < UNCLIPPED[1])]
     if not len(grey):
@@ -46,22 +49,32 @@ def measure_grain(image: Tensor, to_srgb: Callable[[Tensor], Tensor]) -> Grain |
     strength, roughness = _strength_and_roughness(grey[flattest])
     if strength < MIN_STRENGTH:
         return None
-    noise = torch.randn(64, 1, BLOCK, BLOCK, generator=torch.Generator().manual_seed(0))
-    kinds = {sigma: _strength_and_roughness(blur(noise, sigma)) for sigma in COARSENESS}
+    kinds = _kinds()
     sigma = min(kinds, key=lambda each: abs(kinds[each][1] - roughness))
     return Grain(min(strength, MAX_STRENGTH), sigma, 1 / kinds[sigma][0])
 
 
 def lost_grain(sharp: Tensor, blurred: Tensor, grain: Grain, seed: int) -> Tensor:
-    """(H, W, 1): fresh grain that makes up what (H, W, 3) sRGB `blurred` has lost of `sharp`'s."""
-    size = Size(*sharp.shape[:2])
-    greys = torch.cat([luma(rearrange(each, "h w c -> 1 c h w")) for each in (sharp, blurred)], 1)
-    energies = F.avg_pool2d((greys - blur(greys, SIGMA)).square_(), BLOCK // 2, ceil_mode=True)
-    before, after = energies.clamp(max=grain.strength**2).split(1, 1)
+    """(1, 1, H, W): fresh grain that makes up what (1, 3, H, W) sRGB `blurred` has lost of `sharp`'s."""
+    size = Size.of(sharp.shape)
+    greys = torch.cat([luma(each).clamp_(0, 1) for each in (sharp, blurred)], 1)
+    energies = F.avg_pool2d(blur(greys, SIGMA).sub_(greys).square_(), BLOCK // 2, ceil_mode=True)
+    before, after = energies.clamp_(max=grain.strength**2).split(1, 1)
     # The most that is left nearby counts, so that none is added beside what stayed sharp.
-    amount = resize((before - dilate(after, 1)).clamp(min=0).sqrt(), size) * grain.gain
-    noise = torch.randn(1, 1, *size, generator=torch.Generator().manual_seed(seed)).to(sharp.device)
-    return (blur(noise, grain.sigma) * amount)[0, 0, ..., None]
+    amount = (before - dilate(after, 1)).clamp_(min=0).sqrt_().mul_(grain.gain)
+    return _noise(size, grain.sigma, seed, sharp.device) * resize(amount, size)
+
+
+def _noise(size: Size, sigma: float, seed: int, device: torch.device) -> Tensor:
+    """Squares cut at random from one sheet, as video codecs make grain. A seed gives the same on every device."""
+    generator = torch.Generator().manual_seed(seed)
+    sheet = blur(torch.randn(1, 1, SHEET, SHEET, generator=generator), sigma)
+    rows, columns = (-(-side // SQUARE) for side in size)
+    corners = torch.randint(SHEET - SQUARE, (2, rows, columns), generator=generator)
+    sheet, corners = torch.cat([sheet.flatten(), corners.flatten()]).to(device).split([SHEET**2, corners.numel()])
+    tops, lefts = corners.view(2, rows, columns).long()
+    squares = sheet.view(SHEET, SHEET).unfold(0, SQUARE, 1).unfold(1, SQUARE, 1)[tops, lefts]
+    return rearrange(squares, "row column y x -> 1 1 (row y) (column x)")[..., : size.height, : size.width]
 
 
 def _detail(blocks: Tensor) -> Tensor:
@@ -72,3 +85,9 @@ def _strength_and_roughness(blocks: Tensor) -> tuple[float, float]:
     detail = _detail(blocks)
     strength = detail.square().mean().sqrt().item()
     return strength, detail.diff().square().mean().sqrt().item() / (strength + TINY)
+
+
+@cache
+def _kinds() -> dict[float, tuple[float, float]]:
+    noise = torch.randn(64, 1, BLOCK, BLOCK, generator=torch.Generator().manual_seed(0))
+    return {sigma: _strength_and_roughness(blur(noise, sigma)) for sigma in COARSENESS}

@@ -3,7 +3,6 @@
 import math
 
 import torch.nn.functional as F
-from einops import rearrange
 from torch import Tensor
 
 from ..ops import Size, blur, dilate, push_pull
@@ -13,13 +12,12 @@ CELL_SHARE = 1 / 540
 
 
 def guess_hidden(canvas: Tensor, hidden: Tensor, image: Size, radius: float) -> Tensor:
-    """A coarse (1, C, h, w) spread of a premultiplied (H, W, C) canvas from where it is not `hidden`.
+    """A coarse (1, C, h, w) spread of a premultiplied canvas from where it is not `hidden`.
 
     It reaches as far as a lens can see behind an edge, which is the largest blur `radius`.
     """
     cell = 2 ** max(1, round(CELL_SHARE * min(image)).bit_length() - 1)
     # Every pixel of the finest cells is sampled, and four of a larger one.
     step = cell // 2
-    visible = canvas[::step, ::step] * ~hidden[::step, ::step, None]
-    known = F.avg_pool2d(rearrange(visible, "h w c -> 1 c h w"), 2, ceil_mode=True).contiguous()
+    known = F.avg_pool2d(canvas[..., ::step, ::step] * ~hidden[..., ::step, ::step], 2, ceil_mode=True)
     return push_pull(known) * blur(dilate((known[:, -1:] > 0).float(), math.ceil(radius / cell)), 0.7)

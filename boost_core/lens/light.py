@@ -3,18 +3,20 @@
 A camera clips highlights, so blurring its values gives grey where a lens gives bright discs.
 """
 
-from functools import reduce
+from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from ..ops import TINY, Size, blur, dilate, masked_blur, smoothstep, view
+from ..ops import TINY, Size, blur, dilate, fade, look_up, masked_blur, smoothstep, view
+from .coding import decode
 
 # The camera's shoulder: linear value x stands for x (1 + SHOULDER x^8) of light. It is undone after blurring, so an
 # even surface keeps its brightness.
 SHOULDER = 4.0
-NEWTON_STEPS = 4
+SHOULDER_POINTS = 4096
 # A pixel is clipped when its brightest channel rises through these linear values.
 CLIPPED = (0.85, 0.97)
 # Lamps are looked for at this long side. In its pixels: how far a glow reaches, and how far its surroundings.
@@ -31,16 +33,8 @@ BURNT = (0.5, 0.8)
 NIGHT, NIGHT_SIGMA = (0.07, 0.14), 120
 
 
-def decode(srgb: Tensor) -> Tensor:
-    return torch.where(srgb <= 0.04045, srgb / 12.92, _power((srgb + 0.055).div_(1.055), 2.4))
-
-
-def encode(light: Tensor) -> Tensor:
-    return torch.where(light <= 0.0031308, light * 12.92, _power(light, 1 / 2.4).mul_(1.055).sub_(0.055))
-
-
 class Shoulder(NamedTuple):
-    """Works on (..., C) light whose first `colours` channels are premultiplied by the next.
+    """Works on (N, C, H, W) light whose first `colours` channels are premultiplied by the next.
 
     The channels' mean sets the gain, so hue is kept, and a sunlit colour gains less than white.
     Past white, the gain stays at white's.
@@ -51,51 +45,50 @@ class Shoulder(NamedTuple):
 
     def expand(self, light: Tensor) -> None:
         if self.strength:
-            light[..., : self.colours] *= self._gain(self._brightness(light).clamp_(0, 1))
+            light[:, : self.colours] *= _gain(self._brightness(light).clamp_(0, 1), self.strength)
 
     def compress(self, light: Tensor) -> None:
-        """Undoes `expand`, by Newton's method."""
-        if not self.strength:
-            return
-        target = self._brightness(light).clamp_(0, 1 + self.strength)
-        value = target.minimum(_power(target / (1 + self.strength), 1 / 9))
-        for _ in range(NEWTON_STEPS):
-            gain = self._gain(value)
-            value -= (value * gain).sub_(target).div_(gain.mul_(9).sub_(8))
-        light[..., : self.colours] /= self._gain(value)
+        """Undoes `expand`."""
+        if self.strength:
+            share = self._brightness(light).div_(1 + self.strength)
+            light[:, : self.colours] *= look_up(_inverse_gains(self.strength, light.device), share)
 
     def _brightness(self, light: Tensor) -> Tensor:
-        *colours, cover = light[..., : self.colours + 1].split(1, -1)
-        return reduce(torch.add, colours) / (self.colours * cover).clamp_(min=TINY)
-
-    def _gain(self, value: Tensor) -> Tensor:
-        return value.square().square_().square_().mul_(self.strength).add_(1)
+        cover = light[:, self.colours, None].clamp(min=TINY).mul_(self.colours)
+        return light[:, : self.colours].sum(1, keepdim=True).div_(cover)
 
 
-def clipped(linear: Tensor, axis: int) -> Tensor:
-    return smoothstep(linear.amax(axis, keepdim=True), *CLIPPED)
+def _gain(value: Tensor, strength: float) -> Tensor:
+    return value.square().square_().square_().mul_(strength).add_(1)
+
+
+@lru_cache(maxsize=4)
+def _inverse_gains(strength: float, device: torch.device) -> Tensor:
+    """For evenly spaced light from none to white's."""
+    even = torch.linspace(0, 1, SHOULDER_POINTS)
+    gains = _gain(even, strength)
+    return torch.from_numpy(np.interp(even * (1 + strength), even * gains, 1 / gains)).float().to(device)
+
+
+def clipped(linear: Tensor) -> Tensor:
+    return smoothstep(linear.amax(1, keepdim=True), *CLIPPED)
 
 
 def find_lights(picture: Tensor, device: torch.device) -> Tensor:
     """(1, 4, h, w), for clipped pixels: the RGB light that a lamp there has lost, and how surely it is a light."""
     linear = decode(view(picture, Size.of(picture.shape).within(LAMP_SIDE), device).contiguous())
-    spots = clipped(linear, 1)
+    spots = clipped(linear)
     # The first pixel around a spot is its antialiasing, which white paint has too.
     outside, halo = 1 - dilate(spots, 1), dilate(spots, 2 * GLOW_SIGMA)
-    around = masked_blur(linear, outside * (1.001 - halo), SURROUNDINGS_SIGMA)
-    brightness = around.mean(1, keepdim=True)
-    is_light = (1 - smoothstep(blur(spots, SURROUNDINGS_SIGMA), *CLIPPED_SHARES)) * (
-        1 - smoothstep(brightness, *SURROUNDINGS)
+    ring = outside * halo
+    around = masked_blur(linear, 1.001 * outside - ring, SURROUNDINGS_SIGMA)
+    is_light = fade(blur(spots, SURROUNDINGS_SIGMA), *CLIPPED_SHARES) * fade(
+        around.mean(1, keepdim=True), *SURROUNDINGS
     )
-    glow = blur((linear - around).clamp(min=0) * outside * halo, 2 * GLOW_SIGMA)
-    core = blur(smoothstep(linear.amin(1, keepdim=True), *BURNT), 2 * GLOW_SIGMA)
-    area = blur(spots, 2 * GLOW_SIGMA) + 1e-4
-    lost = GLOW_GAIN * glow / area * smoothstep(core / area, 0.05, 0.4)
+    burnt = smoothstep(linear.amin(1, keepdim=True), *BURNT)
+    local = blur(torch.cat([(linear - around).clamp_(min=0) * ring, burnt, spots], 1), 2 * GLOW_SIGMA)
+    glow, core = (local[:, :4] / (local[:, 4:] + 1e-4)).split([3, 1], 1)
+    lost = GLOW_GAIN * glow * smoothstep(core, 0.05, 0.4)
     lost = lost * (MAX_LAMP / (lost.amax(1, keepdim=True) + TINY)).clamp(max=1)
-    is_night = 1 - smoothstep(blur(linear.mean(1, keepdim=True), NIGHT_SIGMA), *NIGHT)
+    is_night = fade(blur(linear.mean(1, keepdim=True), NIGHT_SIGMA), *NIGHT)
     return torch.cat([lost * is_light * is_night, is_light], 1)
-
-
-def _power(values: Tensor, exponent: float) -> Tensor:
-    """Several times faster on a CPU than `pow`."""
-    return values.clamp(min=TINY).log_().mul_(exponent).exp_()

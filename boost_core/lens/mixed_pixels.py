@@ -6,9 +6,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from ..ops import Box, Size, dilate, erode, points_of, sample
-from .light import encode
-from .soft_edges import SoftEdges, shows, two_sides
+from ..ops import Box, Points, Size, dilate, erode
+from ..outlines import RULE_CHANNELS
+from .coding import encode
+from .soft_edges import SoftEdges, showing_radius, two_sides
 
 # The network's rule is not worth applying below this weight.
 LEAST_WEIGHT = 0.03
@@ -20,12 +21,12 @@ GUESS_WEIGHT = 0.01
 
 
 class Mixed(NamedTuple):
-    """The n pixels of a tile that hold two surfaces. All but `places`, their indices, are (n, C).
+    """The n pixels of a tile that hold two surfaces. The rest are (1, C, n).
 
     unsure: from 0 to 1, how far the colours may correct alpha.
     """
 
-    places: tuple[Tensor, ...]
+    points: Points
     far: Tensor
     near: Tensor
     alpha: Tensor
@@ -36,44 +37,50 @@ class Mixed(NamedTuple):
 def mixed_pixels(
     edges: SoftEdges, box: Box, image: Size, depth: Tensor, linear: Tensor, radius_of: Callable[[Tensor], Tensor]
 ) -> Mixed | None:
-    """`depth` (h, w) and `linear` (h, w, 3) are the tile's. `radius_of` gives a depth's blur radius."""
-    rows, columns = (
-        ((torch.arange(start, start + count, device=depth.device) + 0.5) * cells / side).long()
-        for start, count, cells, side in zip(box[:2], box.size, edges.rule.shape[2:], image, strict=True)
-    )
-    least, most = (extreme(depth[None, None], 1)[0, 0] for extreme in (erode, dilate))
-    behind, before = radius_of(least), radius_of(most)
-    rim = (before - behind > RIM_JUMP) & (shows(behind.abs().minimum(before.abs()), image) > 0) & (edges.matte is None)
-    index, points = points_of((edges.rule[0, 2] > LEAST_WEIGHT)[rows][:, columns] | rim, box, image)
-    if not len(points):
+    """`depth` and `linear` RGB are the tile's, (1, C, h, w). `radius_of` gives a depth's blur radius."""
+    applies = edges.rule[:, 2:3] > LEAST_WEIGHT
+    for axis, start, count, side in zip((2, 3), box[:2], box.size, image, strict=True):
+        places = torch.arange(start + 0.5, start + count, device=depth.device) * (edges.rule.shape[axis] / side)
+        applies = applies.index_select(axis, places.int())
+    if edges.matte is None:
+        extremes = torch.cat([erode(depth, 1), dilate(depth, 1)], 1)
+        behind, before = radius_of(extremes).split(1, 1)
+        rim = (before - behind > RIM_JUMP) & (behind.abs_().minimum(before.abs_()) < 2 * showing_radius(image))
+        applies |= rim
+    points = Points.where(applies, box, image)
+    if not len(points.index):
         return None
-    own, least, most, on_rim = (each[index][:, None] for each in (depth, least, most, rim))
-    rule, colours, srgb = sample(edges.rule, points), sample(edges.colours, points), encode(linear[index].clamp(0, 1))
+    own, srgb = points.read(depth), encode(points.read(linear).clamp_(0, 1))
+    rule, colours = points.sample(edges.fields).split([RULE_CHANNELS, 6], 1)
     if edges.matte is not None:
-        matte = edges.matte[0, 0, box.rows, box.columns].to(depth.device)[index][:, None]
-        return Mixed(index, *two_sides(rule, own, srgb, matte), torch.zeros_like(matte), colours)
+        matte = points.read(edges.matte[..., box.rows, box.columns].to(depth.device))
+        return Mixed(points, *two_sides(rule, own, srgb, matte), torch.zeros_like(matte), colours)
 
     far, near, alpha = two_sides(rule, own, srgb, None)
-    is_near = 2 * own > least + most
-    hard = on_rim & ((alpha - is_near.float()).abs() < HARD_CHANGE)
+    (least, most), on_rim = points.read(extremes).split(1, 1), points.read(rim)
+    middle = least.lerp(most, 0.5)
+    hard = on_rim & ((alpha - (own > middle).float()).abs_() < HARD_CHANGE)
     # A pixel's own depth there may be what is left of a ramp, and one blurred pixel among sharp ones is a hole.
     far, near = torch.where(hard, least, far), torch.where(hard, most, near)
-    (chosen,) = on_rim[:, 0].nonzero().unbind(1)
-    middle = (least + most)[chosen] / 2
-    colours[chosen] = _beside(tuple(axis[chosen] for axis in index), middle, depth, linear, rim, colours[chosen])
-    return Mixed(index, far, near, alpha, ((4 * alpha * (1 - alpha)) ** 0.25).maximum(on_rim), colours)
+    chosen = on_rim.flatten().nonzero()[:, 0]
+    rim_points = points._replace(index=points.index[chosen])
+    colours[..., chosen] = _beside(rim_points, middle[..., chosen], depth, linear, rim, colours[..., chosen])
+    return Mixed(points, far, near, alpha, (4 * alpha * (1 - alpha)).sqrt_().sqrt_().maximum(on_rim), colours)
 
 
-def _beside(
-    index: tuple[Tensor, ...], middle: Tensor, depth: Tensor, linear: Tensor, rim: Tensor, guess: Tensor
-) -> Tensor:
+def _beside(points: Points, middle: Tensor, depth: Tensor, linear: Tensor, rim: Tensor, guess: Tensor) -> Tensor:
     """Each side's colour from the closest pixels that are clear of the outline, or else the guess."""
-    offsets = torch.arange(-2, 3, device=depth.device)
+    offsets = torch.arange(-2, 3, device=depth.device)[:, None]
     rows, columns = (
-        (axis[:, None] + offsets).clamp(0, side - 1) for axis, side in zip(index, depth.shape, strict=True)
+        (axis + offsets).clamp_(0, side - 1)
+        for axis, side in zip(points.rows_and_columns, points.box.size, strict=True)
     )
-    around = rows[:, :, None], columns[:, None]
-    is_near, clear, colours = depth[around].flatten(1) > middle, ~rim[around].flatten(1), linear[around].flatten(1, 2)
-    weights = torch.stack([clear & ~is_near, clear & is_near], 1).float()
-    total = weights @ colours + GUESS_WEIGHT * guess.unflatten(1, (2, 3))
-    return (total / (weights.sum(2, keepdim=True) + GUESS_WEIGHT)).flatten(1)
+    around = points._replace(index=columns.add(rows[:, None], alpha=points.box.width).flatten())
+    depths, on_rim, colours = (
+        around.read(each)[0].unflatten(1, (len(offsets) ** 2, len(points.index))) for each in (depth, rim, linear)
+    )
+    clear = (~on_rim).float()
+    on_near = clear * (depths > middle)
+    weights = torch.stack([clear - on_near, on_near])
+    total = (weights * colours).sum(2).add_(guess.view(2, 3, -1), alpha=GUESS_WEIGHT)
+    return (total / (weights.sum(2) + GUESS_WEIGHT)).view_as(guess)

@@ -16,7 +16,7 @@ ROUND = Aperture()
 
 @dataclass(frozen=True)
 class Lens:
-    """The keywords of `defocus`, which describes them."""
+    """The keywords of `defocus`, which describes them. curve: a colour profile's, as `Coding` takes it."""
 
     sharp_zone: float = 0
     aperture: Aperture = ROUND
@@ -28,6 +28,7 @@ class Lens:
     keep_matte_sharp: bool = False
     grain: float = 0
     seed: int = 0
+    curve: tuple[float, ...] | None = None
 
     def __post_init__(self) -> None:
         check_range("sharp_zone", self.sharp_zone, 0, 1e12)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from ..ops import TINY, Size, blur, dilate, erode, filled, resize, smoothstep, view
-from ..outlines import OutlineFinder, Sides, find_alpha_rule
-from .light import decode
+from ..ops import TINY, Size, blur, dilate, erode, fade, filled, resize, smoothstep, view
+from ..outlines import RULE_CHANNELS, OutlineFinder, Sides, find_alpha_rule
+from .coding import decode
 from .unmixing import cleaned, side_colours
 
 # A soft edge shows only if one side is blurred by less than this: in pixels, or as a share of the long side.
@@ -24,15 +24,17 @@ DIFFERENT = 0.02
 
 
 class SoftEdges(NamedTuple):
-    """On a coarse grid. rule: (1, 8, h, w), as the outline network gives.
+    """fields: on a coarse grid, the outline network's rule; then each side's linear RGB, far and near.
 
-    colours: each side's linear RGB, far then near.
     matte: (1, 1, H, W), if it takes the place of the rule's alpha.
     """
 
-    rule: Tensor
-    colours: Tensor
+    fields: Tensor
     matte: Tensor | None = None
+
+    @property
+    def rule(self) -> Tensor:
+        return self.fields[:, :RULE_CHANNELS]
 
 
 def find_soft_edges(
@@ -40,15 +42,15 @@ def find_soft_edges(
 ) -> SoftEdges:
     """Depth is (1, 1, H, W) in 0..1. `radius_of` gives a depth's blur radius."""
     size = Size.of(picture.shape)
-    rule = find_alpha_rule(depth, picture, finder, lambda side: shows(radius_of(side), size), device)
+    limit = showing_radius(size)
+    rule = find_alpha_rule(depth, picture, finder, lambda side: fade(radius_of(side).abs_(), limit, 2 * limit), device)
     grid = Size.of(rule.shape)
     small, colour = resize(depth, grid).to(device), view(picture, grid, device).contiguous()
-    return SoftEdges(rule, side_colours(decode(colour), two_sides(rule, small, colour, None)[2]))
+    return SoftEdges(torch.cat([rule, side_colours(decode(colour), two_sides(rule, small, colour, None)[2])], 1))
 
 
-def shows(radius: Tensor, image: Size) -> Tensor:
-    limit = max(SHOWING_RADIUS, SHOWING_SHARE * max(image))
-    return 1 - smoothstep(radius.abs(), limit, 2 * limit)
+def showing_radius(image: Size) -> float:
+    return max(SHOWING_RADIUS, SHOWING_SHARE * max(image))
 
 
 def matte_edges(depth: Tensor, picture: Tensor, matte: Tensor, focus: float | None, device: torch.device) -> SoftEdges:
@@ -70,7 +72,8 @@ def matte_edges(depth: Tensor, picture: Tensor, matte: Tensor, focus: float | No
     weight = blur(dilate((moved | soft).float(), 3), 0.7)
     weight = weight if focus is None else weight.maximum(dilate(subject, 1))
     rule = torch.cat([far, near, weight, small.new_zeros(1, 5, *grid)], 1)
-    return SoftEdges(rule, side_colours(decode(view(picture, grid, device).contiguous()), alpha), matte)
+    colours = side_colours(decode(view(picture, grid, device).contiguous()), alpha)
+    return SoftEdges(torch.cat([rule, colours], 1), matte)
 
 
 def two_sides(rule: Tensor, depth: Tensor, colour: Tensor, matte: Tensor | None) -> tuple[Tensor, Tensor, Tensor]:

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from ..errors import is_out_of_memory
-from ..ops import Box, smoothstep, white_level
+from ..ops import Box, fade, white_level
 from .exposure import Exposure
 from .layers import SHARP_RADIUS
 
@@ -44,9 +44,9 @@ def render(exposure: Exposure, progress: Callable[[int, int], None] | None) -> t
             continue
         if white_level(image) > 1:
             pixels = pixels.clamp_(0, 1).mul_(white_level(image)).round_()
-        result[core.rows, core.columns] = pixels
+        result[core.rows, core.columns] = torch.stack(pixels[0].to(result.dtype).unbind(), 2)
         # A blur of a thousandth of the picture is about what the eye notices.
-        in_focus[core.rows, core.columns] = 1 - smoothstep(radius, 0, max(size) / 1000 + SHARP_RADIUS)
+        in_focus[core.rows, core.columns] = fade(radius[0, 0], 0, max(size) / 1000 + SHARP_RADIUS)
         done += core.size.area
         if progress:
             progress(done, size.area)

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from ..ops import filled, masked_blur, smoothstep
+from ..ops import filled, masked_blur, ramp, smoothstep
 
 # Estimated alpha is 0 or 1 beyond these.
 CLEAN_ALPHAS = (0.015, 0.98)
@@ -19,39 +19,39 @@ ALPHA_ERROR, COLOUR_ERROR, DARK_ERROR = 0.3, 0.14, 0.01
 
 def side_colours(light: Tensor, alpha: Tensor) -> Tensor:
     """(1, 6, h, w): a smooth guess at the far side's linear RGB, and at the near side's."""
-    pure = [smoothstep(share, 1 - PURE, 1).square() for share in (1 - alpha, alpha)]
-    guesses = [filled(light, each) if each.any() else light for each in pure]
-    weights = [share**PURITY + 1e-4 for share in (1 - alpha, alpha)]
+    shares = torch.cat([1 - alpha, alpha])
+    # A side with no pure pixel is guessed from all of them.
+    pure = smoothstep(shares, 1 - PURE, 1).square_()
+    guesses, weights = filled(light, pure + (pure.amax((2, 3), keepdim=True) == 0)), shares**PURITY + 1e-4
     for sigma in COLOUR_SIGMAS:
-        guesses = [masked_blur(*pair, sigma) for pair in zip(_corrected(light, alpha, *guesses), weights, strict=True)]
-    return torch.cat(guesses, 1)
+        guesses = masked_blur(_corrected(light, shares, guesses), weights, sigma)
+    return guesses.flatten(0, 1)[None]
 
 
 def unmixed(linear: Tensor, alpha: Tensor, colours: Tensor, unsure: Tensor) -> tuple[Tensor, Tensor]:
-    """For (n, C) pixels: the far side's part of their light, and the near side's share, (n, 1).
+    """For (1, C, n) pixels: the far side's part of their light, and the near side's share.
 
-    unsure: from 0 to 1, how far the colours may correct `alpha`.
+    colours: (2, C, n), far and near. unsure: from 0 to 1, how far they may correct `alpha`.
     """
-    far, near = colours.chunk(2, 1)
+    far, near = colours.split(1)
     contrast, missed = near - far, linear - far.lerp(near, alpha)
-    doubt = COLOUR_ERROR**2 * _squared((1 - alpha) * far, alpha * near) + DARK_ERROR**2
-    change = (contrast * missed).sum(1, keepdim=True) / (_squared(contrast) + doubt / ALPHA_ERROR**2)
-    alpha = torch.where(unsure > 0, cleaned(alpha + unsure * change), alpha)
-    far, _ = _corrected(linear, alpha, far, near)
-    return ((1 - alpha) * far).clamp(min=0).minimum(linear.clamp(min=0)), alpha
+    doubt = _squared(torch.cat([1 - alpha, alpha]) * colours).sum(0).mul_(COLOUR_ERROR**2).add_(DARK_ERROR**2)
+    change = (contrast * missed).sum(1, keepdim=True) / _squared(contrast).add_(doubt, alpha=ALPHA_ERROR**-2)
+    alpha = torch.where(unsure > 0, cleaned(alpha.addcmul(unsure, change)), alpha)
+    shares = torch.cat([1 - alpha, alpha])
+    return (shares[:1] * _corrected(linear, shares, colours)[:1]).minimum(linear).clamp_(min=0), alpha
 
 
 def cleaned(alpha: Tensor) -> Tensor:
-    least, most = CLEAN_ALPHAS
-    return ((alpha - least) / (most - least)).clamp(0, 1)
+    return ramp(alpha, *CLEAN_ALPHAS)
 
 
-def _corrected(light: Tensor, alpha: Tensor, far: Tensor, near: Tensor) -> tuple[Tensor, Tensor]:
+def _corrected(light: Tensor, shares: Tensor, colours: Tensor) -> Tensor:
     """The likeliest change to both colours with which they mix to `light`. The brighter guess is the less sure."""
-    far_doubt, near_doubt = (_squared(each) + GUESS_FLOOR**2 for each in (far, near))
-    missed = (light - far.lerp(near, alpha)) / (near_doubt * alpha.square() + far_doubt * (1 - alpha).square())
-    return far + far_doubt * (1 - alpha) * missed, near + near_doubt * alpha * missed
+    give = _squared(colours).add_(GUESS_FLOOR**2).mul_(shares)
+    missed = (light - (shares * colours).sum(0)) / (give * shares).sum(0)
+    return colours.addcmul(give, missed)
 
 
-def _squared(*colours: Tensor) -> Tensor:
-    return torch.cat(colours, 1).square().sum(1, keepdim=True)
+def _squared(colours: Tensor) -> Tensor:
+    return colours.square().sum(1, keepdim=True)

@@ -1,6 +1,8 @@
 """Small image operators on float32 (N, C, H, W), built from operations that every device has."""
 
 import math
+from collections.abc import Callable
+from functools import lru_cache
 
 import torch
 import torch.nn.functional as F
@@ -12,6 +14,9 @@ from .geometry import Size
 TINY = 1e-12
 # In filling gaps, a cell with this share of it known counts as known: the nearest pixels are the best guess.
 KNOWN_SHARE = 0.05
+# A GPU spends longer starting a small operation than doing it. It blurs with all taps at once, if that makes no more
+# values than this.
+VALUES_AT_ONCE = 1 << 24
 
 
 def resize(values: Tensor, size: Size) -> Tensor:
@@ -38,20 +43,31 @@ def pad(values: Tensor, radius: int) -> Tensor:
 
 
 def dilate(values: Tensor, radius: int) -> Tensor:
-    """The maximum over a square, in a number of steps that grows with the logarithm of its side."""
+    """The maximum over a square."""
+    return _by_doubling(torch.maximum, values, radius) if values.is_cpu else _by_pooling(values, radius)
+
+
+def erode(values: Tensor, radius: int) -> Tensor:
+    return _by_doubling(torch.minimum, values, radius) if values.is_cpu else -_by_pooling(-values, radius)
+
+
+def _by_doubling(extreme: Callable[[Tensor, Tensor], Tensor], values: Tensor, radius: int) -> Tensor:
+    """In a number of steps that grows with the logarithm of the radius. A CPU's pooling is many times slower."""
     values, side = pad(values, radius), 2 * radius + 1
     for axis in (2, 3):
         covered = 1
         while covered < side:
             step = min(covered, side - covered)
             length = values.shape[axis] - step
-            values = torch.maximum(values.narrow(axis, 0, length), values.narrow(axis, step, length))
+            values = extreme(values.narrow(axis, 0, length), values.narrow(axis, step, length))
             covered += step
     return values
 
 
-def erode(values: Tensor, radius: int) -> Tensor:
-    return -dilate(-values, radius)
+def _by_pooling(values: Tensor, radius: int) -> Tensor:
+    for radii in [(radius, radius)] if radius <= 3 else [(radius, 0), (0, radius)]:
+        values = F.max_pool2d(values, [2 * each + 1 for each in radii], 1, radii)
+    return values
 
 
 def blur(values: Tensor, sigma: float) -> Tensor:
@@ -61,16 +77,30 @@ def blur(values: Tensor, sigma: float) -> Tensor:
 
 
 def _blur_by_taps(values: Tensor, sigma: float) -> Tensor:
-    radius = max(1, round(2.4 * sigma))
-    taps = [math.exp(-0.5 * (offset / sigma) ** 2) for offset in range(-radius, radius + 1)]
-    values = pad(values, radius)
+    taps = _taps(sigma)
+    values = pad(values, len(taps) // 2)
     for axis in (2, 3):
-        length = values.shape[axis] - 2 * radius
-        total = values.narrow(axis, 0, length) * (taps[0] / sum(taps))
-        for offset, tap in enumerate(taps[1:], 1):
-            total.add_(values.narrow(axis, offset, length), alpha=tap / sum(taps))
-        values = total
+        windows = values.unfold(axis, len(taps), 1)
+        if values.is_cpu or windows.numel() > VALUES_AT_ONCE:
+            values = windows[..., 0] * taps[0]
+            for offset, tap in enumerate(taps[1:], 1):
+                values.add_(windows[..., offset], alpha=tap)
+        else:
+            values = (windows * constant(taps, values.device)).sum(4)
     return values
+
+
+def _taps(sigma: float) -> tuple[float, ...]:
+    radius = max(1, round(2.4 * sigma))
+    bell = [math.exp(-0.5 * (offset / sigma) ** 2) for offset in range(-radius, radius + 1)]
+    return tuple(height / sum(bell) for height in bell)
+
+
+@lru_cache(maxsize=256)
+@torch.inference_mode(False)
+def constant(values: tuple[float, ...], device: torch.device) -> Tensor:
+    """Sent to the device once, since each copy makes the host wait."""
+    return torch.tensor(values).to(device)
 
 
 def _blur_by_grid(values: Tensor, sigma: float) -> Tensor:
@@ -90,21 +120,39 @@ def masked_blur(values: Tensor, weights: Tensor, sigma: float, floor: float = TI
 
 def gradient(values: Tensor) -> tuple[Tensor, Tensor]:
     """The rise for each pixel downwards and across, by central differences."""
-    padded = pad(values, 1)
+    padded = pad(values, 1) / 2
     down = padded[..., 2:, 1:-1] - padded[..., :-2, 1:-1]
     across = padded[..., 1:-1, 2:] - padded[..., 1:-1, :-2]
-    return down / 2, across / 2
+    return down, across
 
 
 def slope(values: Tensor) -> Tensor:
     """The length of the gradient."""
     down, across = gradient(values)
-    return (down * down + across * across + (TINY / 2) ** 2).sqrt()
+    return torch.addcmul(down * down, across, across).add_((TINY / 2) ** 2).sqrt()
+
+
+def ramp(values: Tensor, start: float, end: float) -> Tensor:
+    """0 at `start`, 1 at `end`, and level beyond both."""
+    return torch.rsub(values, start / (start - end), alpha=1 / (start - end)).clamp_(0, 1)
 
 
 def smoothstep(values: Tensor, start: float = 0, end: float = 1) -> Tensor:
-    share = ((values - start) / (end - start)).clamp(0, 1)
-    return share * share * (3 - 2 * share)
+    share = ramp(values, start, end)
+    return torch.rsub(share, 3, alpha=2).mul_(share).mul_(share)
+
+
+def fade(values: Tensor, start: float, end: float) -> Tensor:
+    """A smooth step down, from 1 at `start` to 0 at `end`."""
+    return smoothstep(values, end, start)
+
+
+def look_up(table: Tensor, values: Tensor) -> Tensor:
+    """The function of 0..1 that is given at evenly spaced points, and is straight between them."""
+    places = values.clamp(0, 1).mul_(len(table) - 1)
+    index = places.int().flatten()
+    start, rise = (each.index_select(0, index).view_as(values) for each in (table, table.diff(append=table[-1:])))
+    return start.addcmul_(rise, places.frac_())
 
 
 def mean(values: Tensor) -> Tensor:
@@ -139,7 +187,8 @@ def push_pull(known: Tensor) -> Tensor:
     known = known / known[:, -1:].clamp(min=KNOWN_SHARE)
     if max(known.shape[2:]) == 1:
         return known / known[:, -1:].clamp(min=TINY)
-    around = resize(push_pull(F.avg_pool2d(blur(known, 0.7), 2, ceil_mode=True)), Size.of(known.shape))
+    size = Size.of(known.shape)
+    around = resize(push_pull(resize(known, Size(*(-(-side // 2) for side in size)))), size)
     return torch.addcmul(known, around, 1 - known[:, -1:])
 
 

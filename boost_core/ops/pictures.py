@@ -184,10 +184,13 @@ class Pictures(Sequence[Tensor]):
 def view(picture: Tensor, size: Size, device: torch.device | None = None) -> Tensor:
     """The picture at another size, as float32 in 0..1 on `device`."""
     if Size.of(picture.shape) != size:
-        picture = F.interpolate(picture, size, mode="bicubic", antialias=True)
+        # Only a CPU resizes eight bits as they are.
+        picture = F.interpolate(picture if picture.is_cpu else picture.float(), size, mode="bicubic", antialias=True)
+        picture = picture if picture.is_cpu else picture.round_().clamp_(0, 255)
     return picture.to(device).float().div_(255)
 
 
 def luma(colour: Tensor) -> Tensor:
     """(N, 3, H, W) to (N, 1, H, W), with Rec. 601 weights."""
-    return 0.299 * colour[:, 0:1] + 0.587 * colour[:, 1:2] + 0.114 * colour[:, 2:3]
+    red, green, blue = colour.split(1, 1)
+    return (0.299 * red).add_(green, alpha=0.587).add_(blue, alpha=0.114)

@@ -13,7 +13,9 @@ from torch import Tensor
 from .geometry import Size
 
 STRIP_VALUES = 1 << 20
-GPU_STRIP_VALUES = 1 << 25
+GPU_STRIP_VALUES = 1 << 26
+# A picture of up to this many pixels is kept whole on the device. A larger one is sent a part at a time.
+RESIDENT_PIXELS = 32_000_000
 
 
 def strip_rows(values: Tensor, factor: int = 1) -> int:
@@ -33,22 +35,6 @@ def in_strips(operator: Callable[..., Tensor], values: Tensor, *others: Tensor, 
         parts = (whole.narrow(axis, first, min(length, start + rows + margin) - first) for whole in (values, *others))
         result.narrow(axis, start, count).copy_(operator(*parts).narrow(axis, start - first, count))
     return result
-
-
-def enlarged_strips(source: Tensor, factor: int, target: Tensor) -> Iterator[tuple[slice, Tensor]]:
-    """Channels-last (h, w, C) `source` enlarged bilinearly, as the rows of (H, W, C) `target` that each strip is for.
-
-    Where the source is too small to fill the target, its last row and column carry on.
-    """
-    height, width = target.shape[:2]
-    rows = strip_rows(target, factor)
-    columns = torch.arange(-(-width // factor), device=source.device).clamp(max=source.shape[1] - 1)
-    for top in range(0, height, rows * factor):
-        count = min(rows * factor, height - top)
-        around = torch.arange(top // factor - 1, (top + count) // factor + 2, device=source.device)
-        part = source.index_select(0, around.clamp(0, len(source) - 1)).index_select(1, columns)
-        strip = F.interpolate(part[None].permute(0, 3, 1, 2), scale_factor=factor, mode="bilinear")
-        yield slice(top, top + count), strip[0].permute(1, 2, 0)[factor : factor + count, :width]
 
 
 def resized_strips(source: Tensor, size: Size) -> Iterator[tuple[slice, Tensor]]:

@@ -1,12 +1,13 @@
 """All that decides which side of a step a pixel is on."""
 
 from .hardening import harden
-from .sides import ALPHA_RULE, CELL, SIDE_RULE, OutlineFinder, Sides, rule_of
+from .sides import ALPHA_RULE, CELL, RULE_CHANNELS, SIDE_RULE, OutlineFinder, Sides, rule_of
 from .snapping import coarsely_snapped, find_alpha_rule, matte, snap
 
 __all__ = [
     "ALPHA_RULE",
     "CELL",
+    "RULE_CHANNELS",
     "SIDE_RULE",
     "OutlineFinder",
     "Sides",
