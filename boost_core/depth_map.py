@@ -1,7 +1,8 @@
 """The finished depth map, and conversions between it and other kinds of depth."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import torch
 from torch import Tensor
@@ -19,6 +20,10 @@ OUTLIER_PERCENT = 0.1
 FAR_TO_NEAR = 10.0
 # Channels may differ this much on average, as after JPEG; more is a colour map or a photo.
 MAX_TINT = 0.02
+# Networks round their sides up or down to one of these. Rounding to the nearest 64 moves a side no more than 32.
+SIDE_MULTIPLES = (32, 16, 14, 8, 1)
+# At their sizes that bends a shape less than this, which tells 5:4 from 4:3. A map enlarged since keeps a slight bend.
+MAX_BEND, SLIGHT_BEND = 0.06, 0.01
 
 
 @dataclass(frozen=True)
@@ -26,10 +31,12 @@ class DepthMap:
     """float32 inverse depth (H, W) on the CPU, known up to a scale and a shift. Near is large.
 
     quantiles: its percentiles from 0 to 100, which give its range. The frames of a shot share theirs.
+    metric: the values are exactly 1 / distance, so the scale and the shift are known after all.
     """
 
     values: Tensor
     quantiles: Tensor
+    metric: bool = field(default=False, kw_only=True)
 
     @staticmethod
     def of(values: Tensor) -> "DepthMap":
@@ -55,13 +62,25 @@ class DepthMap:
 
     def check_image(self, size: Size) -> None:
         """A map may have another resolution than its image, but not another shape."""
-        # Networks round their sides to multiples of up to 64, which bends the shape by a few percent.
-        bend = abs(self.size.width * size.height / (self.size.height * size.width) - 1)
-        if bend > 0.1 or self.size == size[::-1] != size:
+        if not _is_rounding_of(self.size, size):
             raise DepthBoostError(
                 f"The depth map is {self.size} but the image is {size}: it was made for another image. "
                 "Use this image's map, cropped and rotated as the image is."
             )
+
+
+def _is_rounding_of(size: Size, image: Size) -> bool:
+    """Whether the image, at some scale, has sides that round to these."""
+
+    def within(pixels: int) -> bool:
+        least = max((side - pixels) / whole for side, whole in zip(size, image, strict=True))
+        return least < min((side + pixels) / whole for side, whole in zip(size, image, strict=True))
+
+    bend = abs(math.log(size.width * image.height / (size.height * image.width)))
+    if size == image[::-1] != image:
+        return False
+    multiple = next(each for each in SIDE_MULTIPLES if not (size.height % each or size.width % each))
+    return bend <= SLIGHT_BEND or within(1) or (bend <= MAX_BEND and within(multiple))
 
 
 def quantiles_of(values: Tensor) -> Tensor:
@@ -116,7 +135,9 @@ def depth_from_image(
     if len(batch) != 1:
         raise DepthBoostError(f"Expected one depth map; received a batch of {len(batch)}.")
     merged = near_is_large(raw_map(batch[0], kind, polarity), kind)
-    return DepthMap.of(to_inverse_depth(merged, kind, merged, far_to_near)[0, 0].contiguous())
+    depth = DepthMap.of(to_inverse_depth(merged, kind, merged, far_to_near)[0, 0].contiguous())
+    # Integers are read as shares of their white, which is no unit of distance.
+    return replace(depth, metric=kind == "metric depth" and batch.is_floating_point())
 
 
 def as_depth_maps(depth: DepthMap | Sequence[DepthMap] | Array, image: Size | None = None) -> list[DepthMap]:

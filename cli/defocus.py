@@ -1,41 +1,91 @@
-"""`depth-boost defocus`: a photo through a lens."""
+"""`depth-boost defocus`: photos through a lens."""
 
 from argparse import Namespace
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from ..files.atomic import check_new, check_writable, write_atomically
+from .. import __version__
+from ..boost_core.errors import DepthBoostError
+from ..files.atomic import check_new, check_writable, digest, file_digest
+from ..files.colour import curve_of
+from ..files.formats import PHOTO_FORMATS
 from ..files.images import read_image, read_mask
-from ..files.png import encode_png
-from .options import Booster, depth_from, focus_from, lens_from
+from ..files.photo import Photo, with_type
+from ..files.pictures_out import check_holds, encode_photo
+from .batch import work_through
+from .booster import Booster
+from .options import depth_from, focus_from, given_files, lens_from
+from .results import Results
+from .sources import PICTURE_SUFFIXES, InputFile, find_sources, numbered, record_of, result_names
+
+# Options that do not change a photo's result, or that count by their files' content instead.
+INCIDENTAL = {"inputs", "output", "format", "device", "models_dir", "depth", "focus_mask", "matte"}
 
 
-def main(options: Namespace) -> None:
-    output = options.output or Path(f"{options.image.stem}_defocus.png")
-    check_new(output, ".png")
-    photo = read_image(options.image)
-    check_writable(output.parent)
-    focus = focus_from(options)
-    matte = read_mask(options.matte) if options.matte else None
+def main(options: Namespace) -> int:
+    booster, sources, output = Booster(options), find_sources(options.inputs), options.output
+    is_file = output.suffix.lower() in PICTURE_SUFFIXES and not output.is_dir()
+    chosen = _format_of(output, options.format, len(sources)) if is_file else options.format
+    check_writable(output.parent if is_file else output)
+    names = (lambda *_: numbered(output)) if is_file else _names
+    results = {form: Results(output, [f"_defocus{each[0]}"], names) for form, each in PHOTO_FORMATS.items()}
 
+    def work(source: InputFile) -> Path | None:
+        photo = read_image(source.path)
+        form = chosen or _usual_format(photo, source.path)
+        check_holds(form, photo)
+        files = given_files(options, source, depth="depth", focus_mask="mask", matte="matte")
+        settings = {name: value for name, value in sorted(vars(options).items()) if name not in INCIDENTAL}
+        settings |= {name: file_digest(path) for name, path in files.items()}
+        job = results[form].job(source, digest(__version__ if "depth" in files else booster.identity, settings))
+        if job.finished:
+            return job.paths[0] if len(sources) == 1 else None
+        blurred = _defocus(photo, Namespace(**vars(options) | files), booster, source.path.name)
+        (path,) = job.save([encode_photo(blurred, form, **job.marks)])
+        return path
+
+    # For one photo, the path is all that is printed, so that a script can use it.
+    return work_through(sources, work, summary=len(sources) > 1)
+
+
+def _format_of(output: Path, form: str | None, count: int) -> str:
+    if count > 1:
+        raise DepthBoostError(f"There are {count} photos, and {output} is one file. Give -o a folder.")
+    formats = {suffix: name for name, suffixes in PHOTO_FORMATS.items() for suffix in suffixes if form in (None, name)}
+    # Beside an earlier result of ours, the new one is numbered.
+    if output.suffix.lower() not in formats or record_of(output).keys() != {"version", "source", "content", "settings"}:
+        check_new(output, *formats)
+    return formats[output.suffix.lower()]
+
+
+def _usual_format(photo: Photo, path: Path) -> str:
+    """One that loses nothing."""
+    return "png" if not photo.is_plate else "exr" if path.suffix.lower() == ".exr" else "tiff"
+
+
+def _names(folder: Path, source: InputFile, ending: str) -> Iterator[Path]:
+    return numbered(next(result_names(folder, source, ending)))
+
+
+def _defocus(photo: Photo, options: Namespace, booster: Booster, label: str) -> Photo:
     from ..boost_core.lens import develop, expose
     from ..models.network import choose_device
     from ..models.outline_network import find_outlines
 
-    lens, device = lens_from(options), choose_device(options.device)
+    is_linear, device = options.linear or photo.is_plate, choose_device(options.device)
+    lens = replace(lens_from(options), input_is_linear=is_linear, curve=None if is_linear else curve_of(photo))
+    matte = read_mask(options.matte) if options.matte else None
     exposure = partial(
-        expose, photo.pixels, focus=focus, blur=options.blur, lens=lens, matte=matte, finder=find_outlines
+        expose, photo.pixels, focus=focus_from(options), blur=options.blur, lens=lens, matte=matte, finder=find_outlines
     )
     if options.depth:
         depth = depth_from(options, options.depth)
     else:
         # With a blank map first, so that a bad value is refused before the network runs.
         exposure(np.zeros(photo.pixels.shape[:2], np.float32))
-        depth = Booster(options).boost(photo.pixels, options.image.name)
-    pixels = np.asarray(develop(exposure(depth, device=device), photo.pixels).image)
-    if pixels.dtype == np.float32:
-        pixels = (pixels.clip(0, 1) * 65535).round().astype(np.uint16)
-    write_atomically(output, encode_png(pixels, {}, photo.profile))
-    print(output)
+        depth = booster.boost((Photo(with_type(photo.pixels, np.float32)) if options.linear else photo).shown, label)
+    return photo._replace(pixels=np.asarray(develop(exposure(depth, device=device), photo.pixels).image))

@@ -3,6 +3,7 @@
 import json
 import time
 from argparse import Namespace
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +11,17 @@ from ..api.boosting import plan
 from ..boost_core.errors import DepthBoostError
 from ..evaluation.datasets import Scene, find_scenes
 from ..evaluation.report import contact_sheet, mean_row, table
-from ..files.atomic import check_writable, write_atomically
-from ..files.depth_files import encode_depth, load_depth
+from ..files.atomic import check_writable, write_atomically, write_new
+from ..files.depth_files import encode_depth
 from ..files.formats import DepthFormat
 from ..files.images import read_image
-from .options import Booster
-from .sources import InputFile, Names, record_of
+from .booster import Booster
+from .options import depth_from
+from .results import Results
+from .sources import COMPANION_SUFFIXES, InputFile, numbered, record_of
 
-MAP_SUFFIXES = (".png", ".exr", ".tif", ".tiff", ".jpg")
+# The keys of a scores.json of ours, for our own maps and for another tool's.
+OUR_SCORES = ({"model", "preset", "budget", "merger", "scenes", "mean"}, {"maps", "scenes", "mean"})
 
 
 def main(options: Namespace) -> None:
@@ -27,45 +31,62 @@ def main(options: Namespace) -> None:
         raise DepthBoostError(
             "Evaluation needs scikit-image: install Depth Boost with its `evaluate` extra."
         ) from error
-    scenes, booster, names = find_scenes(options.dataset), Booster(options), Names(options.output, ["_depth.png"])
+    scenes, booster, results = find_scenes(options.dataset), Booster(options), Results(options.output, ["_depth.png"])
     check_writable(options.output)
     rows: dict[str, dict[str, float]] = {}
     files = []
     for scene in scenes:
-        path = _given_map(scene, options.maps) if options.maps else _boosted_map(scene, booster, names)
-        record, depth = record_of(path), load_depth(path, options.kind, options.polarity)
+        path = _given_map(scene, options.maps) if options.maps else _boosted_map(scene, booster, results)
+        record, depth = record_of(path), depth_from(options, path)
         rows[scene.name] = score(scene.disparity(), depth.values.numpy())
         rows[scene.name] |= {key: record[key] for key in ("cost", "seconds") if key in record}
         files.append(path)
-    print(table({**rows, "mean": mean_row(rows.values())}))
+    print(table({**rows, "mean of all" if "mean" in rows else "mean": mean_row(rows.values())}))
     method = (
         {"maps": str(options.maps)}
         if options.maps
         else {key: getattr(options, key) for key in ("model", "preset", "budget", "merger")}
     )
     content: dict[str, Any] = {**method, "scenes": rows, "mean": mean_row(rows.values())}
-    write_atomically(options.output / "scores.json", json.dumps(content, indent=2).encode())
-    maps = (load_depth(path, options.kind, options.polarity) for path in files)
-    write_atomically(options.output / "contact_sheet.png", contact_sheet(scenes, maps))
-    print(f"scores.json and contact_sheet.png are in {options.output}")
+    scores = _save(options.output / "scores.json", json.dumps(content, indent=2).encode(), _holds_our_scores)
+    sheet = contact_sheet(scenes, (depth_from(options, path) for path in files))
+    picture = _save(options.output / "contact_sheet.png", sheet, lambda path: bool(record_of(path)))
+    print(f"{scores.name} and {picture.name} are in {options.output}")
+
+
+def _save(path: Path, content: bytes, is_ours: Callable[[Path], bool]) -> Path:
+    """Over our own earlier report, and beside anyone else's file."""
+    names = numbered(path)
+    path = next(each for each in names if not each.exists() or is_ours(each))
+    if not path.exists():
+        return write_new(path, content, names)
+    write_atomically(path, content)
+    return path
+
+
+def _holds_our_scores(path: Path) -> bool:
+    try:
+        return json.loads(path.read_bytes()).keys() in OUR_SCORES
+    except (OSError, ValueError, AttributeError):
+        return False
 
 
 def _given_map(scene: Scene, folder: Path) -> Path:
-    for path in (folder / (scene.name + ending + suffix) for ending in ("_depth", "") for suffix in MAP_SUFFIXES):
+    for path in (folder / (scene.name + ending + suffix) for ending in ("_depth", "") for suffix in COMPANION_SUFFIXES):
         if path.is_file():
             return path
     raise DepthBoostError(f"{folder} has no map for {scene.name}. Add {scene.name}_depth.png, or .exr or .tif.")
 
 
-def _boosted_map(scene: Scene, booster: Booster, names: Names) -> Path:
+def _boosted_map(scene: Scene, booster: Booster, results: Results) -> Path:
     """A map left by an earlier run with the same settings is used again."""
-    (path,), marks = names.claim(InputFile(scene.image, Path(scene.name + scene.image.suffix)))
-    record = record_of(path)
-    if (record.get("content"), record.get("settings")) != (marks["content"], booster.identity):
-        pixels = read_image(scene.image).pixels
-        cost = plan(pixels, booster.networks[1].spec, booster.settings)[0].cost
-        start = time.perf_counter()
-        depth = booster.boost(pixels, scene.name)
-        fields = {**marks, "settings": booster.identity, "cost": cost, "seconds": time.perf_counter() - start}
-        write_atomically(path, encode_depth(depth, DepthFormat(), None, **fields))
-    return path
+    source, form = InputFile(scene.image, Path(scene.name + scene.image.suffix)), DepthFormat()
+    job = results.job(source, booster.identity, form)
+    if job.finished:
+        return job.paths[0]
+    pixels = read_image(scene.image).shown
+    cost = plan(pixels, booster.networks[1].spec, booster.settings)[0].cost
+    start = time.perf_counter()
+    depth = booster.boost(pixels, scene.name)
+    fields = {**job.marks, **job.sort, "cost": cost, "seconds": time.perf_counter() - start}
+    return job.save([encode_depth(depth, form, None, **fields)])[0]

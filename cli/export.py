@@ -2,13 +2,15 @@
 
 from argparse import Namespace
 
-from ..files.record import read_record
+from ..files.atomic import check_new, write_new
+from ..files.images import check_header
+from .options import depth_from, format_from
 
 
 def main(options: Namespace) -> None:
-    read_record(options.depth)  # Refuses a bad or oversized file before torch is imported.
-    from ..files.depth_files import load_depth, save_depth
+    form = format_from(options, options.output.suffix.lower().lstrip("."))
+    check_new(options.output, form.suffix)
+    check_header(options.depth)
+    from ..files.depth_files import encode_depth
 
-    depth = load_depth(options.depth, options.kind, options.polarity)
-    save_depth(depth, options.output, options.format, near=options.near, far=options.far, hard_edges=options.hard_edges)
-    print(options.output)
+    print(write_new(options.output, encode_depth(depth_from(options, options.depth), form)))

@@ -1,6 +1,7 @@
 """Runs one command, and turns every failure into a line of text and an exit code."""
 
 import io
+import logging
 import os
 import sys
 from collections.abc import Sequence
@@ -17,6 +18,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A redirected stream may lack the letters of a file's name.
         sys.stdout.reconfigure(errors="backslashreplace")
+    notices, log = logging.StreamHandler(), logging.getLogger("depth_boost")
+    notices.setFormatter(logging.Formatter("depth-boost: %(message)s"))
+    log.addHandler(notices)
     try:
         # Commands import torch, which takes seconds, only once their input has passed its checks.
         return int(import_module(f".{options.command}", __package__).main(options) or 0)
@@ -25,17 +29,21 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except Exception as error:
         report(error)
         return FAILED
+    finally:
+        log.removeHandler(notices)
 
 
-def report(error: Exception) -> None:
+def report(error: Exception, about: str = "") -> None:
     if os.environ.get("DEPTH_BOOST_DEBUG"):
         raise error
+    print(f"depth-boost: {about}{explained(error)}", file=sys.stderr)
+
+
+def explained(error: Exception) -> str:
     if isinstance(error, DepthBoostError):
-        message = str(error)
-    elif isinstance(error, OSError) and error.filename:
-        message = f"{error.filename}: {error.strerror}. Check the path and its permissions."
-    elif is_out_of_memory(error):
-        message = "Out of memory. Close other programs, or use a smaller model or image, or --device cpu."
-    else:
-        message = f"Unexpected {type(error).__name__}: {error}. Set DEPTH_BOOST_DEBUG=1 for details."
-    print(f"depth-boost: {message}", file=sys.stderr)
+        return str(error)
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}. Check the path and its permissions."
+    if is_out_of_memory(error):
+        return "Out of memory. Close other programs, or use a smaller model or image, or --device cpu."
+    return f"Unexpected {type(error).__name__}: {error}. Set DEPTH_BOOST_DEBUG=1 for details."

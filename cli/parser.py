@@ -5,11 +5,12 @@ from pathlib import Path
 
 from .. import __version__
 from ..boost_core.settings import DEFAULT_PRESET, PRESETS, WRAPS
-from ..boost_core.spec import KINDS, POLARITIES
-from ..files.formats import FORMATS, DepthFormat
+from ..boost_core.spec import POLARITIES
+from ..files.formats import FAR, FILE_KINDS, FORMATS, NEAR, PHOTO_FORMATS
 from ..models.catalogue import DEFAULT_MERGER, DEFAULT_MODEL, MERGERS, PRECISIONS
 
 DEFAULT = " (default: %(default)s)"
+EACH = "; or a folder with a <stem>_%s file for each photo"
 # The scenes and the steps that each network is trained with.
 TRAININGS = {"merge": (2000, 2500), "outline": (3000, 11_000)}
 
@@ -19,9 +20,9 @@ def make_parser() -> ArgumentParser:
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True)
     for name, summary, parts in (
-        ("run", "boost images and folders", (_run, _planning, _running, _format)),
+        ("run", "boost images and folders", (_run, _foreign_depth, _planning, _running, _format)),
         ("plan", "print an image's passes and cost, without loading a network", (_image, _planning)),
-        ("defocus", "blur a photo as a lens would", (_image, _defocus, _foreign_depth, _planning, _running)),
+        ("defocus", "blur photos as a lens would", (_defocus, _foreign_depth, _planning, _running)),
         ("export", "save a depth file in another format", (_export, _foreign_depth, _format)),
         ("models", "list the models, their licences, and which are on disk", (_folders,)),
         ("evaluate", "score against ground truth", (_evaluate, _foreign_depth, _planning, _running)),
@@ -41,6 +42,16 @@ def _run(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--stages", action="store_true", help="also write the edges, low, high, base and patches pictures"
     )
+    parser.add_argument(
+        "--base",
+        type=Path,
+        metavar="PATH",
+        help="your own map, to add the detail to" + EACH % "depth",
+    )
+    parser.add_argument(
+        "--mask", type=Path, metavar="PATH", help="detail is added only where this image is white" + EACH % "mask"
+    )
+    parser.add_argument("--strength", type=float, default=1.0, help="from 0 to 1, how much detail is added" + DEFAULT)
 
 
 def _image(parser: ArgumentParser) -> None:
@@ -88,18 +99,18 @@ def _format(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--format", choices=FORMATS, help="default: png, 16-bit with near white; for export, the output's extension"
     )
-    for name, end in (("near", "nearest"), ("far", "farthest")):
-        text = f"for exr-distance: how far the {end} point is{DEFAULT}"
-        parser.add_argument(f"--{name}", type=float, default=getattr(DepthFormat, name), help=text)
+    for name, end, usual in (("near", "nearest", NEAR), ("far", "farthest", FAR)):
+        text = f"means exr-distance: how far the {end} point is (default: as metric depth says, or else {usual:g})"
+        parser.add_argument(f"--{name}", type=float, help=text)
     parser.add_argument("--hard-edges", action="store_true", help="leave no in-between pixels on depth steps")
 
 
 def _foreign_depth(parser: ArgumentParser) -> None:
+    text = "what another program's depth file holds; auto takes a Z or depth channel as metric depth"
+    parser.add_argument("--kind", default="auto", choices=FILE_KINDS, help=text + DEFAULT)
+    parser.add_argument("--channel", metavar="NAME", help="which of an EXR's channels is the depth, if that is unclear")
     parser.add_argument(
-        "--kind", default=KINDS[0], choices=KINDS, help="what another program's depth file holds" + DEFAULT
-    )
-    parser.add_argument(
-        "--polarity", default=POLARITIES[0], choices=POLARITIES, help="and which end is bright" + DEFAULT
+        "--polarity", default=POLARITIES[0], choices=POLARITIES, help="which end of the depth file is bright" + DEFAULT
     )
 
 
@@ -109,10 +120,12 @@ def _export(parser: ArgumentParser) -> None:
 
 
 def _defocus(parser: ArgumentParser) -> None:
-    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="a new .png (default: <stem>_defocus.png)")
-    parser.add_argument(
-        "--depth", type=Path, metavar="FILE", help="the photo's depth; without it, the photo is boosted first"
-    )
+    parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help="images, and folders to search for them")
+    text = "a folder (default: the current one), or for one photo a .png, .jpg, .tif or .exr file"
+    parser.add_argument("-o", "--output", type=Path, default=Path(), metavar="PATH", help=text)
+    parser.add_argument("--format", choices=PHOTO_FORMATS, help="default: png; a linear plate keeps its own format")
+    text = "the photo's depth" + EACH % "depth" + ". Without it, the photo is boosted first"
+    parser.add_argument("--depth", type=Path, metavar="PATH", help=text)
     focus = parser.add_mutually_exclusive_group()
     focus.add_argument("--focus", type=float, help="from 0 (far) to 1 (near) of the map's range")
     focus.add_argument(
@@ -124,9 +137,9 @@ def _defocus(parser: ArgumentParser) -> None:
         help="in 0..1 from the top left (default: the centre)",
     )
     focus.add_argument(
-        "--focus-mask", type=Path, metavar="FILE", help="an image that is white, or opaque, on what to focus on"
+        "--focus-mask", type=Path, metavar="PATH", help="white, or opaque, on what to focus on" + EACH % "mask"
     )
-    parser.add_argument("--matte", type=Path, metavar="FILE", help="the subject's alpha: a grey image or a cutout")
+    parser.add_argument("--matte", type=Path, metavar="PATH", help="the subject's alpha, or a cutout" + EACH % "matte")
     parser.add_argument("--keep-matte-sharp", action="store_true", help="everything inside the matte stays sharp")
     parser.add_argument("--seed", type=int, default=0, help="for the grain")
     for name, default, text in (
@@ -144,7 +157,7 @@ def _defocus(parser: ArgumentParser) -> None:
     ):
         parser.add_argument(f"--{name}", type=float, default=default, help=text + DEFAULT)
     parser.add_argument("--blades", type=int, default=0, help="0 for round bokeh, or 3 to 12")
-    parser.add_argument("--linear", action="store_true", help="the photo is in linear light, not sRGB")
+    parser.add_argument("--linear", action="store_true", help="the photo is in linear light, as floats always are")
 
 
 def _evaluate(parser: ArgumentParser) -> None:

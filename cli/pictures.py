@@ -1,6 +1,6 @@
 """The pictures that `run` can write beside a depth file."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from torch import Tensor
@@ -37,5 +37,5 @@ def colour_preview(depth: DepthMap) -> Tensor:
     return show_depth(depth, depth.size)
 
 
-def encode_picture(picture: Tensor, marks: dict[str, str]) -> bytes:
+def encode_picture(picture: Tensor, marks: Mapping[str, str]) -> bytes:
     return encode_png(picture.mul(255).round_().byte().numpy(), record_text(**marks))

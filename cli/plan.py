@@ -7,7 +7,7 @@ from .options import settings_from
 
 
 def main(options: Namespace) -> None:
-    settings, pixels = settings_from(options), read_image(options.image).pixels
+    settings, pixels = settings_from(options), read_image(options.image).shown
     from ..api.boosting import plan
     from ..boost_core.planning import cost_in_words
 

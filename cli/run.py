@@ -3,73 +3,61 @@
 from argparse import Namespace
 from pathlib import Path
 
-from tqdm import tqdm
-
-from ..files.atomic import check_writable, digest, write_atomically
+from ..boost_core.errors import check_range
+from ..files.atomic import check_writable, digest, file_digest
 from ..files.example import EXAMPLE_PHOTO
 from ..files.formats import DepthFormat
-from ..files.images import check_header, read_image
-from .main import FAILED, report
-from .options import Booster
-from .progress import bar
-from .sources import InputFile, Names, find_sources, record_of
+from ..files.images import check_header, read_image, read_mask
+from .batch import work_through
+from .booster import Booster
+from .options import depth_from, format_from, given_files
+from .results import Job, Results
+from .sources import InputFile, find_sources
 
 STAGES = ("edges", "low", "high", "base", "patches")
 
 
 def main(options: Namespace) -> int:
-    booster = Booster(options)
-    form = DepthFormat(options.format or "png", options.near, options.far, options.hard_edges)
+    booster, form = Booster(options), format_from(options)
+    check_range("--strength", options.strength, 0, 1)
     sources = find_sources(options.inputs + [EXAMPLE_PHOTO] * options.example)
     check_writable(options.output)
     pictures = ["preview"] * options.preview + [*STAGES] * options.stages
-    names = Names(options.output, [f"_depth{form.suffix}", *(f"_{name}.png" for name in pictures)])
-    settings = digest(booster.identity, form)
+    results = Results(options.output, [f"_depth{form.suffix}", *(f"_{name}.png" for name in pictures)])
 
-    jobs, finished, failed = [], 0, 0
-    for source in sources:
-        try:
-            check_header(source.path)
-            paths, marks = names.claim(source)
-        except Exception as error:
-            report(error)
-            failed += 1
-            continue
-        records = (record_of(path) for path in paths)
-        if all((record.get("content"), record.get("settings")) == (marks["content"], settings) for record in records):
-            finished += 1
-        else:
-            jobs.append((source, paths, {**marks, "settings": settings}))
+    def work(source: InputFile) -> Path | None:
+        check_header(source.path)
+        files = given_files(options, source, base="depth", mask="mask")
+        reading = (options.kind, options.polarity, options.channel) if "base" in files else None
+        contents = {name: file_digest(path) for name, path in files.items()}
+        job = results.job(source, digest(booster.identity, options.strength, contents, reading), form)
+        if job.finished:
+            return None
+        encoded = _boost(job, files, pictures, booster, form)
+        # Another run may have got there meanwhile.
+        return None if job.finished else job.save(encoded)[0]
 
-    # A model that cannot be loaded is reported once, not for every file.
-    written = 0
-    if jobs and booster.networks:
-        for source, paths, marks in bar(jobs, unit="image", shown=len(jobs) > 1):
-            try:
-                _boost(source, dict(zip(["depth", *pictures], paths, strict=True)), marks, booster, form)
-            except Exception as error:
-                report(error)
-                failed += 1
-            else:
-                tqdm.write(str(paths[0]))
-                written += 1
-    print(f"{written} written, {finished} already finished, {failed} failed")
-    return FAILED if failed else 0
+    return work_through(sources, work)
 
 
-def _boost(
-    source: InputFile, paths: dict[str, Path], marks: dict[str, str], booster: Booster, form: DepthFormat
-) -> None:
+def _boost(job: Job, files: dict[str, Path], pictures: list[str], booster: Booster, form: DepthFormat) -> list[bytes]:
+    """The depth file, then each of the pictures."""
     from torch import Tensor
 
     from ..files.depth_files import encode_depth
     from .pictures import colour_preview, draw_stages, encode_picture
 
-    pixels = read_image(source.path).pixels
-    pictures: dict[str, Tensor] = {}
-    depth = booster.boost(pixels, source.path.name, draw_stages(pixels, pictures) if STAGES[0] in paths else None)
-    if "preview" in paths:
-        pictures["preview"] = colour_preview(depth)
-    for name, picture in pictures.items():
-        write_atomically(paths[name], encode_picture(picture, marks))
-    write_atomically(paths["depth"], encode_depth(depth, form, None, **marks))
+    options, pixels = booster.options, read_image(job.source.path).shown
+    drawn: dict[str, Tensor] = {}
+    depth = booster.boost(
+        pixels,
+        job.source.path.name,
+        draw_stages(pixels, drawn) if options.stages else None,
+        base=depth_from(options, files["base"]) if "base" in files else None,
+        mask=read_mask(files["mask"]) if "mask" in files else None,
+        strength=options.strength,
+    )
+    if options.preview:
+        drawn["preview"] = colour_preview(depth)
+    encoded = encode_depth(depth, form, None, **job.marks, **job.sort)
+    return [encoded, *(encode_picture(drawn[name], job.marks) for name in pictures)]

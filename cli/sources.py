@@ -1,19 +1,21 @@
-"""Which files a command reads, and under which names their results are written."""
+"""Which files a command reads, and the names that their results may take."""
 
+import logging
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from glob import glob
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..boost_core.errors import DepthBoostError
-from ..files.atomic import digest
-from ..files.images import SUFFIXES
+from ..files.atomic import file_digest, shortened
+from ..files.images import SUFFIXES, UNREAD_SUFFIXES
 from ..files.record import read_record
 
-# File systems allow 255 bytes for a name, and ours add up to this many to the stem.
-MAX_STEM_BYTES = 255 - 32
+PICTURE_SUFFIXES = SUFFIXES | UNREAD_SUFFIXES
+# Where a folder holds a map or a mask for each photo, these are looked for, in this order.
+COMPANION_SUFFIXES = (".png", ".exr", ".tif", ".tiff", ".pfm", ".npy", ".jpg")
 
 
 class InputFile(NamedTuple):
@@ -23,20 +25,66 @@ class InputFile(NamedTuple):
     relative: Path
 
 
-def find_sources(inputs: Sequence[Path]) -> list[InputFile]:
-    """Folders are searched at every depth, passing over hidden files and our own results."""
-    sources: dict[Path, InputFile] = {}
-    for given in (path for pattern in inputs for path in _expanded(pattern)):
+def find_sources(inputs: Sequence[Path], suffixes: Collection[str] = PICTURE_SUFFIXES) -> list[InputFile]:
+    """Folders are searched at every depth. What cannot be read is listed too, so that it is reported in its turn."""
+    sources: dict[str, InputFile] = {}
+    named = [path for pattern in inputs for path in _expanded(pattern)]
+    for given in named:
         found = [InputFile(given, Path(given.name))]
-        if given.is_dir():
-            paths = sorted(path for path in given.rglob("*") if path.suffix.lower() in SUFFIXES and path.is_file())
-            found = [InputFile(path, path.relative_to(given)) for path in paths]
-            found = [each for each in found if not _hidden(each.relative) and not record_of(each.path)]
+        if os.path.isdir(given):
+            found = [InputFile(path, path.relative_to(given)) for path in _search(given, suffixes)]
         for source in found:
-            sources.setdefault(source.path.resolve(), source)
-    if not sources:
+            sources.setdefault(os.path.realpath(source.path), source)
+    photos = [source for source in sources.values() if not record_of(source.path)]
+    # A shell's *.png names our results along with the photos. Whoever names nothing else means them.
+    photos = photos or [source for source in sources.values() if source.path in inputs]
+    if skipped := len(sources) - len(photos):
+        logging.getLogger("depth_boost").warning("Passed over %d of Depth Boost's own results.", skipped)
+    if not photos:
         raise DepthBoostError("There are no images to work on. Name image files, or a folder that holds some.")
-    return list(sources.values())
+    return photos
+
+
+def record_of(path: Path) -> dict[str, Any]:
+    try:
+        return read_record(path) if os.path.isfile(path) else {}
+    except DepthBoostError:
+        return {}
+
+
+def result_names(folder: Path, source: InputFile, ending: str) -> Iterator[Path]:
+    """The names that a source's result may take, best first, without end."""
+    stem, place = shortened(source.relative.stem), folder / source.relative.parent
+    typed = f"{stem}_{source.relative.suffix[1:6].lower()}"
+    yield place / f"{stem}{ending}"
+    yield place / f"{typed}{ending}"
+    yield from (place / f"{typed}_{number}{ending}" for number in count(2))
+
+
+def numbered(path: Path) -> Iterator[Path]:
+    yield path
+    yield from (path.with_stem(f"{path.stem}_{number}") for number in count(2))
+
+
+def companion(given: Path, source: InputFile, word: str) -> Path:
+    """`given` itself, or if it is a folder, the source's own `<stem>_<word>` or `<stem>` file in it."""
+    if not given.is_dir():
+        return given
+    # `run` may have had to give this photo's depth a later name, the first being another photo's.
+    content = file_digest(source.path)
+    for suffix in (".png", ".exr"):
+        for path in result_names(given, source, f"_{word}{suffix}"):
+            if not path.exists():
+                break
+            if record_of(path).get("content") == content:
+                return path
+    stem = source.relative.with_suffix("")
+    for path in (given / f"{stem}{ending}{suffix}" for ending in (f"_{word}", "") for suffix in COMPANION_SUFFIXES):
+        if path.is_file() and not path.samefile(source.path):
+            if record_of(path).get("content", content) != content:
+                raise DepthBoostError(f"{path} was made from another photo than {source.path}. Name it to use it.")
+            return path
+    raise DepthBoostError(f"{given} has no {word} for {source.path}. Add {stem}_{word}.png, or .exr or .tif.")
 
 
 def _expanded(pattern: Path) -> list[Path]:
@@ -46,48 +94,25 @@ def _expanded(pattern: Path) -> list[Path]:
     return sorted(map(Path, glob(str(pattern).replace("[", "[[]"), recursive=True))) or [pattern]
 
 
-def _hidden(path: Path) -> bool:
-    return any(part.startswith(".") for part in path.parts)
-
-
-def record_of(path: Path) -> dict[str, Any]:
-    try:
-        return read_record(path)
-    except DepthBoostError:
-        return {}
-
-
-class Names:
-    """Gives each source result files that belong to no other source or program, in this run or an earlier one."""
-
-    def __init__(self, folder: Path, endings: Sequence[str]) -> None:
-        self.folder, self.endings = folder, endings
-        self.taken: set[str] = set()
-
-    def claim(self, source: InputFile) -> tuple[list[Path], dict[str, str]]:
-        """One path for each ending, and the fields that mark them as this source's. Neither reveals its path."""
-        marks = {"source": digest(str(source.path.resolve())), "content": digest(source.path.read_bytes())}
-        for stem in _stems(source.relative):
-            paths = [self.folder / source.relative.parent / (stem + ending) for ending in self.endings]
-            # Windows and macOS do not tell upper from lower case.
-            key = str(paths[0]).casefold()
-            if key not in self.taken and all(not path.exists() or marks.items() & _marks(path) for path in paths):
-                self.taken.add(key)
-                return paths, marks
-        raise AssertionError("the stems never end")
-
-
-def _marks(path: Path) -> set[tuple[str, str]]:
-    return {(name, str(value)) for name, value in record_of(path).items()}
-
-
-def result_names(folder: Path, source: InputFile, ending: str) -> Iterator[Path]:
-    """The names that a source's result may take, best first, without end."""
-    return (folder / source.relative.parent / (stem + ending) for stem in _stems(source.relative))
-
-
-def _stems(relative: Path) -> Iterator[str]:
-    stem = relative.stem.encode(errors="surrogateescape")[:MAX_STEM_BYTES].decode(errors="ignore")
-    yield stem
-    yield (typed := f"{stem}_{relative.suffix[1:6].lower()}")
-    yield from (f"{typed}_{number}" for number in count(2))
+def _search(root: Path, suffixes: Collection[str]) -> list[Path]:
+    """Passes over hidden files. Linked folders come last, so that a file inside `root` keeps its own name."""
+    found, folders, links = [], [root], list[Path]()
+    # A link to a folder above would bring in all of the disk.
+    seen = set(Path(os.path.realpath(root)).parents)
+    while folders or links:
+        folder = (folders or links).pop(0)
+        if (real := Path(os.path.realpath(folder))) in seen:
+            continue
+        seen.add(real)
+        try:
+            paths = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+        except OSError:
+            found.append(folder)
+            continue
+        for path in paths:
+            if os.path.isdir(path):
+                (links if path.is_symlink() else folders).append(path)
+            # A broken link without an extension has probably lost a folder.
+            elif path.suffix.lower() in suffixes or not (path.suffix or os.path.exists(path)):
+                found.append(path)
+    return sorted(found)

@@ -4,6 +4,7 @@ from argparse import Namespace
 
 from ..boost_core.errors import check_range
 from ..files.atomic import check_writable
+from ..files.images import SUFFIXES
 from .parser import TRAININGS
 from .sources import find_sources
 
@@ -16,7 +17,7 @@ def main(options: Namespace) -> None:
     check_range("--scenes", scenes, 1, 100_000)
     check_range("--steps", steps, 1, 10_000_000)
     check_range("--seed", options.seed, 0, 2**32 - 1)
-    photos = [source.path for source in find_sources(options.inputs)]
+    photos = [source.path for source in find_sources(options.inputs, SUFFIXES - {".exr", ".pfm"})]
     check_writable(options.output)
     from ..models.network import choose_device
     from ..training.run import prepare_and_train

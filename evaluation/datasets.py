@@ -1,5 +1,6 @@
 """The Middlebury 2014, iBims-1 and DIODE folder layouts."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..boost_core.errors import DepthBoostError
-from ..files.images import read_image
+from ..files.images import opened, read_image
 
 
 class Scene(NamedTuple):
@@ -27,7 +28,20 @@ def find_scenes(folder: Path) -> list[Scene]:
             "rgb/NAME.png with depth/NAME.png (iBims-1), "
             "or NAME.png with NAME_depth.npy and NAME_depth_mask.npy (DIODE)."
         )
-    return scenes
+    return _named_apart(scenes, folder)
+
+
+def _named_apart(scenes: list[Scene], folder: Path) -> list[Scene]:
+    """Scenes of one name, as in a dataset's training and test folders, are named by their paths instead."""
+    counts, named = Counter(scene.name for scene in scenes), dict[str, Scene]()
+    for scene in scenes:
+        name, place = scene.name, scene.image.relative_to(folder)
+        if counts[name] > 1 and place.parent.name:
+            name = (place.parent if place.name == "im0.png" else place.with_suffix("")).as_posix()
+        while name in named:
+            name += "+"
+        named[name] = scene._replace(name=name)
+    return list(named.values())
 
 
 def known(values: np.ndarray) -> np.ndarray:
@@ -43,12 +57,8 @@ def _middlebury(folder: Path) -> Iterator[Scene]:
 
 
 def _read_pfm(path: Path) -> np.ndarray:
-    import cv2
-
-    values = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED) if path.stat().st_size else None
-    if values is None:
-        raise DepthBoostError(f"{path} is damaged. Download the dataset again.")
-    return known(values)
+    with opened(path) as (file, _):
+        return known(file.decode().pixels)
 
 
 def _ibims(folder: Path) -> Iterator[Scene]:

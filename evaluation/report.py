@@ -11,6 +11,7 @@ from ..boost_core.ops import Pictures, Size, resize
 from ..boost_core.outputs import colourise, show_depth, show_picture
 from ..files.images import read_image
 from ..files.png import encode_png
+from ..files.record import record_text
 from .datasets import Scene
 
 Row = Mapping[str, float]
@@ -53,4 +54,4 @@ def contact_sheet(scenes: Sequence[Scene], maps: Iterable[DepthMap]) -> bytes:
         row = Image.fromarray((torch.cat(tiles, 1) * 255).byte().numpy())
         ImageDraw.Draw(row).text((6, 4), scene.name, "white", stroke_width=2, stroke_fill="black", font_size=16)
         rows.append(np.asarray(row))
-    return encode_png(np.concatenate(rows), {})
+    return encode_png(np.concatenate(rows), record_text())

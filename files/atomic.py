@@ -18,6 +18,12 @@ from ..boost_core.errors import DepthBoostError
 
 # On Windows a virus scanner, the indexer or a viewer holds a file for a moment. Seconds to wait between tries.
 RETRY_PAUSES = (0.01, 0.03, 0.1, 0.3, 1, 2)
+# File systems allow 255 bytes for a name. This leaves room for our endings and numbers.
+MAX_STEM_BYTES = 255 - 32
+
+
+def shortened(stem: str) -> str:
+    return stem.encode(errors="surrogateescape")[:MAX_STEM_BYTES].decode(errors="ignore")
 
 
 def digest(*parts: object) -> str:

@@ -1,58 +1,130 @@
-"""One float channel in and out of OpenEXR files."""
+"""OpenEXR files, as named layers that fill the frame."""
 
 import io
 import re
-from collections.abc import Mapping
-from pathlib import Path
-from typing import Any
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
 from ..boost_core.errors import DepthBoostError, check_pixels
+from .photo import RECORD, Opened, Photo, Tags, join_alpha, plain, split_alpha, unpremultiplied
 
-# Where other programs put depth, in the order of preference.
-EXR_CHANNELS = ("Z", "Y", "V", "R")
+SIGNATURE = b"v/1\x01"
+# What a picture made from a plate should say too.
+CARRIED = ("chromaticities", "colorInteropID", "owner", "comments", "capDate", "pixelAspectRatio", "xDensity")
+# What programs call the finished picture among their passes.
+BEAUTY = re.compile(r"(|rgba?|beauty|c|colou?r|finalimage|image|main|.*\.combined)", re.IGNORECASE)
+LONG_NAMES = {"RED": "R", "GREEN": "G", "BLUE": "B", "ALPHA": "A"}
 
 
-def encode_exr(values: np.ndarray, attributes: Mapping[str, str]) -> bytes:
-    """Lossless. A lone channel named Y is the one that every reader shows as grey."""
+class Channel(NamedTuple):
+    """stored: its name in its part. layer: all before the last dot of that, or else the part's name."""
+
+    part: int
+    stored: str
+    layer: str
+
+    @property
+    def name(self) -> str:
+        return f"{self.layer}.{self.stored}" if self.layer and "." not in self.stored else self.stored
+
+    @property
+    def ending(self) -> str:
+        ending = self.stored.rpartition(".")[2].upper()
+        return LONG_NAMES.get(ending, ending)
+
+
+def encode_exr(values: np.ndarray, attributes: Mapping[str, Any]) -> bytes:
+    """(H, W) or (H, W, 1 to 4), lossless. A lone channel named Y is the one that every reader shows as grey."""
     import OpenEXR
 
+    colour, alpha = split_alpha(np.atleast_3d(values))
+    planes = np.moveaxis(join_alpha(colour * alpha, alpha) if alpha.size else colour, 2, 0)
+    channels = dict(zip("RGBA" if colour.shape[2] == 3 else "YA", map(plain, planes), strict=False))
     content = io.BytesIO()
-    OpenEXR.File({"compression": OpenEXR.ZIP_COMPRESSION, **attributes}, {"Y": np.ascontiguousarray(values)}).write(
-        content
-    )
+    OpenEXR.File({"compression": OpenEXR.ZIP_COMPRESSION, **attributes}, channels).write(content)
     return content.getvalue()
 
 
-def read_exr_header(path: Path) -> dict[str, Any]:
-    return dict(_open_exr(path, header_only=True).header())
+def open_exr(stream: BinaryIO) -> Opened:
+    headers = _headers(stream)
+    height, width = _size(headers[0]["displayWindow"])
+    return Opened(height, width, partial(_decode_plate, stream), record=headers[0].get(RECORD))
 
 
-def read_exr(path: Path) -> np.ndarray:
-    read_exr_header(path)  # Refuses an oversized file before it is decoded.
-    channels = _open_exr(path).channels()
-    # In a file of many passes, normals and positions have a Z too.
-    names = [name for name in channels if re.search(r"depth\.[ZVRY]$", name, re.IGNORECASE)]
-    names += [name for name in EXR_CHANNELS if name in channels] + [name for name in channels if len(channels) == 1]
-    if not names:
-        raise DepthBoostError(f"{path} has the channels {', '.join(channels)}. Save its depth alone, or as Z.")
-    pixels = channels[names[0]].pixels.astype(np.float32)
-    # Renderers write infinity where a ray hit nothing.
-    return np.nan_to_num(pixels, nan=np.nan, posinf=pixels[np.isfinite(pixels)].max(initial=0), neginf=np.nan)
+def layers_of(stream: BinaryIO) -> dict[str, dict[str, Channel]]:
+    """The channels of all parts, by their layer and their ending."""
+    layers: dict[str, dict[str, Channel]] = {}
+    for part, header in enumerate(_headers(stream)):
+        for name in (channel.name for channel in header["channels"]):
+            channel = Channel(part, name, name.rpartition(".")[0] or header.get("name", ""))
+            # Two parts may have the same channels, as the two eyes of a stereo render do.
+            if channel.ending in layers.get(channel.layer, {}):
+                channel = channel._replace(layer=f"{header['name']}.{channel.layer}")
+            layers.setdefault(channel.layer, {})[channel.ending] = channel
+    return layers
 
 
-def _open_exr(path: Path, header_only: bool = False) -> Any:
+def read_channels(stream: BinaryIO, channels: Sequence[Channel], outside: float) -> np.ndarray:
+    """float32 (H, W, C) of the display window. Overscan is cut off, and what the file leaves out is `outside`."""
+    parts = _file(stream).parts
+    frame = parts[0].header["displayWindow"]
+    planes = np.full((len(channels), *_size(frame)), outside, np.float32)
+    for plane, channel in zip(planes, channels, strict=True):
+        window, pixels = parts[channel.part].header["dataWindow"], parts[channel.part].channels[channel.stored].pixels
+        if pixels.dtype == object:
+            raise DepthBoostError("It is a deep EXR. Flatten it, and save it again.")
+        first, last = np.maximum(frame[0], window[0]), np.minimum(frame[1], window[1])
+        if (first <= last).all():
+            plane[_slices(first - frame[0], last - frame[0])] = pixels[_slices(first - window[0], last - window[0])]
+    return plain(np.moveaxis(planes, 0, 2))
+
+
+def _decode_plate(stream: BinaryIO) -> Photo:
+    layers = layers_of(stream)
+    pictures = {name: channels for name, layer in layers.items() if (channels := _picture_in(layer))}
+    chosen = [name for name in pictures if BEAUTY.fullmatch(name)] or list(pictures)
+    if len(chosen) != 1 and "" not in chosen:
+        names = ", ".join(chosen or (channel.name for layer in layers.values() for channel in layer.values()))
+        raise DepthBoostError(f"It has no one picture, but {names}. Save the picture alone, as R, G and B.")
+    channels = pictures[min(chosen)]
+    pixels = join_alpha(*unpremultiplied(*split_alpha(read_channels(stream, channels, 0))))
+    header = _headers(stream)[0]
+    return Photo(pixels, Tags(attributes={name: header[name] for name in CARRIED if name in header}))
+
+
+def _picture_in(layer: Mapping[str, Channel]) -> list[Channel]:
+    """Colour or grey, with any alpha; or a matte. A Y beside an X or chroma is not a grey picture."""
+    is_grey = "Y" in layer and not {"X", "RY"} & layer.keys()
+    endings = "RGBA" if set("RGB") <= layer.keys() else "YA" if is_grey else "A" if len(layer) == 1 else ""
+    return [layer[ending] for ending in endings if ending in layer]
+
+
+def _headers(stream: BinaryIO) -> list[dict[str, Any]]:
+    headers = [dict(part.header) for part in _file(stream, header_only=True).parts]
+    for header in headers:
+        check_pixels(*_size(header["dataWindow"]))
+    return headers
+
+
+def _file(stream: BinaryIO, header_only: bool = False) -> Any:
     import OpenEXR
 
-    try:
-        # Through a stream, since the library cannot open every accented path on Windows.
-        with path.open("rb") as stream:
-            file = OpenEXR.File(stream, separate_channels=True, header_only=header_only)
-        (left, top), (right, bottom) = file.header()["dataWindow"]
-    except (OSError, RuntimeError, ValueError) as error:
-        raise DepthBoostError(
-            f"{path} is missing, damaged or not an EXR file. Check the path, or save it again."
-        ) from error
-    check_pixels(int(bottom) - int(top) + 1, int(right) - int(left) + 1)
+    # Through a stream, since the library cannot open every accented path on Windows.
+    stream.seek(0)
+    file = OpenEXR.File(stream, separate_channels=True, header_only=header_only)
+    # The library leaves out a part that it cannot decode.
+    if not file.parts or (not header_only and len(file.parts) != len(_headers(stream))):
+        raise ValueError("its pixels cannot be decoded")
     return file
+
+
+def _size(window: Any) -> tuple[int, int]:
+    (left, top), (right, bottom) = window
+    return int(bottom) - int(top) + 1, int(right) - int(left) + 1
+
+
+def _slices(first: np.ndarray, last: np.ndarray) -> tuple[slice, slice]:
+    return slice(first[1], last[1] + 1), slice(first[0], last[0] + 1)

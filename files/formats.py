@@ -1,26 +1,54 @@
-"""The ways in which a depth map can be saved. No torch, so that `--help` is instant."""
+"""The ways in which a depth map or a photo can be saved. No torch, so that `--help` is instant."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from ..boost_core.errors import DepthBoostError, check_choice
+from ..boost_core.spec import KINDS, Kind
 
 FORMATS = ("png", "png-near-black", "exr", "exr-distance")
+# Each format for photos, and its extensions, the usual one first.
+PHOTO_FORMATS = {"png": (".png",), "jpeg": (".jpg", ".jpeg"), "tiff": (".tif", ".tiff"), "exr": (".exr",)}
+# The distances given to a map that has none of its own.
+NEAR, FAR = 1.0, 10.0
+
+FileKind = Kind | Literal["auto"]
+FILE_KINDS: tuple[FileKind, ...] = ("auto", *KINDS)
 
 
 @dataclass(frozen=True)
 class DepthFormat:
-    """near, far: the distances of the nearest and farthest points, for exr-distance."""
+    """near, far: for exr-distance, how far the nearest and farthest points are. None keeps a metric map's own."""
 
     name: str = "png"
-    near: float = 1.0
-    far: float = 10.0
+    near: float | None = None
+    far: float | None = None
     hard_edges: bool = False
 
     def __post_init__(self) -> None:
         check_choice("format", self.name, FORMATS)
-        if self.name == "exr-distance" and not 0 < self.near < self.far < float("inf"):
-            raise DepthBoostError(f"Distances need 0 < near < far; near is {self.near:g} and far is {self.far:g}.")
+        if self.name == "exr-distance" and self.near is not None and self.far is not None:
+            self.distances()
 
     @property
     def suffix(self) -> str:
         return "." + self.name[:3]
+
+    def distances(self, own: tuple[float, float] = (NEAR, FAR)) -> tuple[float, float]:
+        near, far = own[0] if self.near is None else self.near, own[1] if self.far is None else self.far
+        if not 0 < near < far < float("inf"):
+            raise DepthBoostError(f"Distances need 0 < near < far; near is {near:g} and far is {far:g}.")
+        return near, far
+
+
+def choose_format(
+    name: str | None, default: str, near: float | None, far: float | None, hard_edges: bool
+) -> DepthFormat:
+    """Whoever gives a distance wants exr-distance, and is told if they have also asked for something else."""
+    if near is None and far is None:
+        return DepthFormat(name or default, hard_edges=hard_edges)
+    if name not in (None, "exr-distance"):
+        raise DepthBoostError(
+            f"near and far are for exr-distance, and the format is {name}. Leave out one or the other."
+        )
+    return DepthFormat("exr-distance", near, far, hard_edges)

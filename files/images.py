@@ -1,72 +1,61 @@
-"""Photos as users save them: rotated, 16-bit, CMYK, with or without alpha."""
+"""Pictures as users save them: rotated, 16-bit, CMYK, linear, with or without alpha."""
 
-import io
+import logging
+import os
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO
 
 import numpy as np
-import tifffile
-from imagecodecs import png_decode
-from PIL import ExifTags, Image, ImageCms, ImageOps
 
 from ..boost_core.errors import DepthBoostError, check_pixels
-
-SUFFIXES = {
-    ".jpg",
-    ".jpeg",
-    ".jfif",
-    ".png",
-    ".tif",
-    ".tiff",
-    ".webp",
-    ".bmp",
-    ".gif",
-    ".avif",
-    ".heic",
-    ".ppm",
-    ".pgm",
-}
-# Only plain pixel formats: some of Pillow's others start outside programs.
-FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "GIF", "AVIF", "PPM")
-PNG_BIT_DEPTH_OFFSET = 24
-# EXIF orientation: (quarter turns anticlockwise, then whether to mirror left to right).
-ORIENTATIONS = {2: (0, True), 3: (2, False), 4: (2, True), 5: (3, True), 6: (3, False), 7: (1, True), 8: (1, False)}
+from . import arrays, exr, png, tiff
+from .colour import with_usable_profile
+from .common_formats import open_heif, open_with_pillow
+from .photo import Opened, Photo, split_alpha, with_type
 
 
-class Photo(NamedTuple):
-    """pixels: upright (H, W, C) grey, RGB or RGBA, as uint8, uint16 or float32. profile: its RGB colour profile."""
+def _suffixes(names: str) -> frozenset[str]:
+    return frozenset(f".{name}" for name in names.split())
 
-    pixels: np.ndarray
-    profile: bytes | None
+
+HEIF_SUFFIXES = _suffixes("heic heif hif")
+SUFFIXES = HEIF_SUFFIXES | _suffixes(
+    "jpg jpeg jpe jfif jif mpo png apng tif tiff webp avif bmp gif exr ppm pgm pbm pnm pfm"
+)
+# Most of these begin as a TIFF does, whose first picture is only a thumbnail.
+RAW_SUFFIXES = _suffixes(
+    "3fr arw cr2 cr3 crw dcr dng erf fff gpr iiq kdc mef mos mrw nef nrw orf pef raf raw rw2 rwl sr2 srf srw x3f"
+)
+# Pictures that cannot be read. A folder run names each one, so that none is passed over in silence.
+UNREAD_SUFFIXES = RAW_SUFFIXES | _suffixes(
+    "psd psb xcf kra ora afphoto clip jxl jxr wdp jp2 j2k jpf jpx tga dds dib dpx cin hdr qoi pcx sgi pam ico svg eps"
+)
+HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx")
+REMEDY = "Save it again as JPEG, PNG or TIFF."
+# What the decoders raise on a file that is not what its header says.
+DAMAGE = (OSError, SyntaxError, ValueError, RuntimeError, EOFError, LookupError, OverflowError, struct.error)
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[Image.Image]:
+def opened(path: Path) -> Iterator[tuple[Opened, BinaryIO]]:
     """Reads the header only, and turns any failure here or in the body into a message that names the file."""
-    # Pillow's own limit is lower than ours, and belongs to the whole process.
-    limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+    file = None
     try:
-        Image.init()
-        # Given a path instead of a stream, Pillow maps a raw TIFF into memory and scrambles it if it is rotated.
-        with (
-            path.open("rb") as stream,
-            Image.open(stream, formats=[name for name in FORMATS if name in Image.OPEN]) as image,
-        ):
-            check_pixels(image.height, image.width)
-            yield image
+        with path.open("rb") as stream:
+            if path.suffix.lower() not in RAW_SUFFIXES and (file := _open(stream)):
+                check_pixels(file.height, file.width)
+                yield file, stream
     except DepthBoostError as error:
         raise DepthBoostError(f"{path}: {error}") from error
-    except Image.UnidentifiedImageError as error:
-        state = "is empty" if not path.stat().st_size else "is not an image in a format that can be read"
-        raise DepthBoostError(f"{path} {state}. Save it again as JPEG, PNG, WebP or 8- or 16-bit TIFF.") from error
-    except (OSError, SyntaxError, ValueError) as error:
+    except DAMAGE as error:
         if cause := getattr(error, "strerror", None):
             raise DepthBoostError(f"Cannot read {path}: {cause}. Check the path and its permissions.") from error
         raise DepthBoostError(f"{path} is damaged or cut short ({error}). Copy or save it again.") from error
-    finally:
-        Image.MAX_IMAGE_PIXELS = limit
+    if not file:
+        raise DepthBoostError(f"{path} {_why_unread(path)}. {REMEDY}")
 
 
 def check_header(path: Path) -> None:
@@ -75,50 +64,65 @@ def check_header(path: Path) -> None:
         pass
 
 
+def is_whole(path: Path) -> bool:
+    """A file that a full disk or a broken copy has cut short still has a good header."""
+    try:
+        with opened(path) as (file, stream):
+            if path.suffix.lower() == ".png":
+                stream.seek(-len(png.END), os.SEEK_END)
+                return stream.read() == png.END
+            file.decode()
+    except DepthBoostError:
+        return False
+    return True
+
+
+def first_page(file: Opened, path: Path) -> Photo:
+    """As it is stored, with any holes."""
+    if file.pages > 1:
+        logging.getLogger("depth_boost").warning("%s has %d pages or frames. Only the first is used.", path, file.pages)
+    return file.decode()
+
+
 def read_image(path: Path) -> Photo:
-    with opened(path) as image:
-        profile = image.info.get("icc_profile")
-        if _is_deep(image, path):
-            return Photo(_read_deep(image, path), profile)
-        ImageOps.exif_transpose(image, in_place=True)
-        if image.mode == "CMYK" and profile:
-            image = (
-                ImageCms.profileToProfile(image, io.BytesIO(profile), ImageCms.createProfile("sRGB"), outputMode="RGB")
-                or image
-            )
-            profile = None
-        mode = "RGBA" if image.has_transparency_data else "RGB"
-        coloured = image.mode in ("RGB", "RGBA", "P")
-        return Photo(np.array(image if image.mode == mode else image.convert(mode)), profile if coloured else None)
+    """As uint8, uint16, or finite float32."""
+    with opened(path) as (file, _):
+        photo = first_page(file, path)
+    pixels = photo.pixels
+    if photo.is_plate and not (finite := np.isfinite(pixels)).all():
+        # Renderers leave the odd bad pixel, and the sun overflows a half float.
+        pixels = np.nan_to_num(pixels, nan=0, posinf=pixels.max(where=finite, initial=1), neginf=0)
+    elif pixels.dtype == np.uint32:
+        pixels = with_type(pixels, np.uint16)
+    return with_usable_profile(photo._replace(pixels=pixels))
 
 
 def read_mask(path: Path) -> np.ndarray:
     """(H, W): a cutout's alpha, or else the picture's first channel."""
-    pixels = read_image(path).pixels
-    return pixels[..., 3 if pixels.shape[2] == 4 and np.ptp(pixels[..., 3]) else 0]
+    colour, alpha = split_alpha(read_image(path).pixels)
+    return (alpha if alpha.size and np.ptp(alpha) else colour)[..., 0]
 
 
-def _is_deep(image: Image.Image, path: Path) -> bool:
-    if image.format == "PNG":
-        with path.open("rb") as file:
-            return file.read(PNG_BIT_DEPTH_OFFSET + 1)[-1] == 16
-    if image.format == "TIFF" and image.mode != "CMYK":
-        return int(np.max(image.getexif().get(ExifTags.Base.BitsPerSample, 8))) > 8
-    return image.mode.startswith("I")
+def _open(stream: BinaryIO) -> Opened | None:
+    """By content, since downloads and phones often give a file the wrong extension."""
+    start = stream.read(64)
+    stream.seek(0)
+    if start.startswith(tiff.SIGNATURES):
+        return tiff.open_tiff(stream)
+    if start.startswith(exr.SIGNATURE):
+        return exr.open_exr(stream)
+    if start.startswith(arrays.NETPBM_SIGNATURES):
+        return arrays.open_netpbm(stream)
+    if start.startswith(arrays.NUMPY_SIGNATURE):
+        return arrays.open_numpy(stream)
+    if start[4:8] == b"ftyp" and any(brand in start for brand in HEIF_BRANDS):
+        return open_heif(stream)
+    return open_with_pillow(stream)
 
 
-def _read_deep(image: Image.Image, path: Path) -> np.ndarray:
-    """Pillow would cut 16-bit colour to 8 bits."""
-    if image.format == "TIFF":
-        pixels = tifffile.imread(path, key=0)
-    else:
-        pixels = png_decode(path.read_bytes()) if image.format == "PNG" else np.asarray(image, np.uint16)
-    pixels = np.atleast_3d(pixels)
-    # A TIFF's extra channel of no stated kind is a saved selection, not transparency.
-    if image.format == "TIFF" and image.getexif().get(ExifTags.Base.ExtraSamples) in (0, (0,)):
-        pixels = pixels[..., :3]
-    # For a PNG, Pillow would decode it all again to look for a late tag.
-    orientation = Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1)
-    turns, mirrored = ORIENTATIONS.get(orientation, (0, False))
-    pixels = np.rot90(pixels, turns)
-    return np.ascontiguousarray(pixels[:, ::-1] if mirrored else pixels)
+def _why_unread(path: Path) -> str:
+    if path.suffix.lower() in RAW_SUFFIXES:
+        return "is a camera's RAW file, which must be developed first"
+    if path.suffix.lower() in UNREAD_SUFFIXES:
+        return f"is a {path.suffix[1:].upper()} file, which cannot be read"
+    return "is not an image in a format that can be read" if path.stat().st_size else "is empty"

@@ -4,11 +4,9 @@ import json
 from pathlib import Path
 from typing import Any
 
-from .exr import read_exr_header
 from .images import opened
+from .photo import RECORD
 
-# The PNG text key and the EXR attribute that hold the record, and its version.
-RECORD = "depth_boost"
 VERSION = 1
 
 
@@ -16,14 +14,14 @@ def record_text(**fields: object) -> dict[str, str]:
     return {RECORD: json.dumps({"version": VERSION, **fields})}
 
 
-def read_record(path: Path) -> dict[str, Any]:
+def parse_record(text: str | None) -> dict[str, Any]:
     """Empty for a file that is not ours."""
-    if path.suffix.lower() == ".exr":
-        text = read_exr_header(path).get(RECORD)
-    else:
-        with opened(path) as image:
-            text = image.info.get(RECORD)
     try:
         return dict(json.loads(text or "{}"))
     except (ValueError, TypeError):
         return {}
+
+
+def read_record(path: Path) -> dict[str, Any]:
+    with opened(path) as (file, _):
+        return parse_record(file.record)

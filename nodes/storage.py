@@ -5,19 +5,19 @@ from typing import Any
 import torch
 
 from ..boost_core.depth_map import DepthMap
-from ..boost_core.errors import DepthBoostError, check_range
+from ..boost_core.errors import check_range
 from ..boost_core.ops import Pictures, view
 from ..boost_core.outputs import preview_size, show_depth
-from ..boost_core.spec import Kind
-from ..files.atomic import write_atomically
+from ..files.atomic import write_new
 from ..files.depth_files import encode_depth, load_depth
 from ..files.example import EXAMPLE_PHOTO
-from ..files.formats import FORMATS, DepthFormat
-from ..files.images import SUFFIXES, read_image
+from ..files.formats import FAR, FILE_KINDS, FORMATS, NEAR, DepthFormat, FileKind
+from ..files.images import HEIF_SUFFIXES, SUFFIXES, read_image
 from . import sockets
 from .host import display, folders, io, ui
 from .sockets import CATEGORY, choice, number
 
+DEPTH_SUFFIXES = SUFFIXES - HEIF_SUFFIXES | {".npy"}
 MAX_EXAMPLE_FRAMES = 32
 # The example clip is this size, and pans by this many pixels a frame.
 CLIP_SCALE = 0.5
@@ -40,18 +40,21 @@ class DepthBoostSaveDepth(io.ComfyNode):
             inputs=[
                 sockets.depth_input(),
                 io.String.Input(
-                    "filename_prefix", default="depth", tooltip="A name, or folder/name, inside the output folder."
+                    "filename_prefix",
+                    default="depth",
+                    tooltip="A name, or folder/name, in the output folder. %date:yyyy-MM-dd% works as in Save Image.",
                 ),
                 choice("format", FORMATS, tooltip),
                 number(
                     "near",
-                    DepthFormat.near,
+                    NEAR,
                     0.001,
                     1e6,
                     0.01,
-                    "For exr-distance: how far the nearest point is, in your scene's units.",
+                    "For exr-distance: how far the nearest point is, in your scene's units. "
+                    "While near and far are left at 1 and 10, metric depth keeps its own distances.",
                 ),
-                number("far", DepthFormat.far, 0.001, 1e6, 0.01, "For exr-distance: how far the farthest point is."),
+                number("far", FAR, 0.001, 1e6, 0.01, "For exr-distance: how far the farthest point is."),
                 io.Boolean.Input(
                     "hard_edges",
                     default=False,
@@ -65,11 +68,12 @@ class DepthBoostSaveDepth(io.ComfyNode):
     def execute(
         cls, depth: list[DepthMap], filename_prefix: str, format: str, near: float, far: float, hard_edges: bool
     ) -> io.NodeOutput:
-        form, text, written = DepthFormat(format, near, far, hard_edges), folders.workflow_text(cls), []
-        for each, path in zip(depth, folders.output_paths(filename_prefix, form.suffix, depth[0].size), strict=False):
+        nearest, farthest = (None, None) if (near, far) == (NEAR, FAR) else (near, far)
+        form, text, written = DepthFormat(format, nearest, farthest, hard_edges), folders.workflow_text(cls), []
+        names = folders.output_paths(filename_prefix, form.suffix, depth[0].size)
+        for each in depth:
             display.check_cancelled()
-            write_atomically(path, encode_depth(each, form, text))
-            written.append(path)
+            written.append(write_new(next(names), encode_depth(each, form, text), names))
         if form.suffix == ".png":
             return io.NodeOutput(ui={"images": folders.saved(written)})
         # Browsers cannot show EXR.
@@ -80,37 +84,42 @@ class DepthBoostSaveDepth(io.ComfyNode):
 class DepthBoostLoadDepth(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
-        files = [path.name for path in folders.input_files() if path.suffix.lower() in {*SUFFIXES, ".exr"}]
+        files = [path.name for path in folders.input_files() if path.suffix.lower() in DEPTH_SUFFIXES]
         tooltip = "A depth file in the input folder. Files from Save Depth state their own kind and polarity."
+        kind, polarity = sockets.kind_inputs()
+        automatic = "auto: metric depth for an EXR's Z or depth channel, and inverse depth for a plain picture."
         return io.Schema(
             "DepthBoostLoadDepth",
             "Load Depth",
             CATEGORY,
-            description="Loads a depth file at its full precision: 16-bit PNG or TIFF, or float EXR.",
+            description="Loads a depth file at its full precision: 16-bit PNG, TIFF, EXR, PFM or NPY.",
             inputs=[
                 io.Combo.Input("file", options=files, upload=io.UploadType.image, tooltip=tooltip),
-                *sockets.kind_inputs(),
+                choice("kind", FILE_KINDS, f"{kind.tooltip} {automatic}"),
+                polarity,
                 sockets.far_to_near_input(),
+                io.String.Input(
+                    "channel",
+                    default="",
+                    optional=True,
+                    tooltip="Which of an EXR's channels is the depth. Leave it empty unless an error lists some.",
+                ),
             ],
             outputs=sockets.depth_outputs(),
         )
 
     @classmethod
     def validate_inputs(cls, file: str | None) -> bool | str:
-        """In place of the list's own check, so that a file uploaded a moment ago is accepted."""
-        try:
-            return file is None or bool(folders.input_path(file))
-        except DepthBoostError as error:
-            return str(error)
+        return folders.input_problem(file)
 
     @classmethod
     def fingerprint_inputs(cls, file: str, **_: Any) -> tuple[int, int]:
-        status = folders.input_path(file).stat()
-        return status.st_mtime_ns, status.st_size
+        return folders.input_stamp(file)
 
     @classmethod
-    def execute(cls, file: str, kind: Kind, polarity: str, far_to_near: float) -> io.NodeOutput:
-        return sockets.with_image([load_depth(folders.input_path(file), kind, polarity, far_to_near)])
+    def execute(cls, file: str, kind: FileKind, polarity: str, far_to_near: float, channel: str = "") -> io.NodeOutput:
+        path = folders.input_path(file)
+        return sockets.with_image([load_depth(path, kind, polarity, far_to_near, channel=channel.strip())])
 
 
 class DepthBoostExampleImage(io.ComfyNode):
@@ -121,7 +130,7 @@ class DepthBoostExampleImage(io.ComfyNode):
             "DepthBoostExampleImage",
             "Example Image",
             CATEGORY,
-            description="A CC0 photo that comes with the pack. Replace it with Load Image.",
+            description="A CC0 photo, or a short pan across it. For your own, use Load Photo.",
             inputs=[io.Int.Input("frames", default=1, min=1, max=MAX_EXAMPLE_FRAMES, tooltip=tooltip)],
             outputs=[io.Image.Output("image", tooltip="A bird on a branch.")],
         )

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
+from datetime import datetime
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from comfy_api.latest import io, ui
 from ...boost_core.errors import DepthBoostError
 from ...boost_core.ops import Size
 from ...files.atomic import cannot_write
+from ...files.prefixes import leads_out, usable_prefix
 
 
 def workflow_text(node: Any) -> dict[str, str]:
@@ -36,13 +38,25 @@ def input_path(name: str) -> Path:
     return Path(folder_paths.get_annotated_filepath(name))
 
 
+def input_problem(name: str | None) -> bool | str:
+    """For `validate_inputs`, in place of the list's own check, so that a file uploaded a moment ago is accepted."""
+    try:
+        return name is None or bool(input_path(name))
+    except DepthBoostError as error:
+        return str(error)
+
+
+def input_stamp(name: str) -> tuple[int, int]:
+    status = input_path(name).stat()
+    return status.st_mtime_ns, status.st_size
+
+
 def output_paths(prefix: str, suffix: str, size: Size) -> Iterator[Path]:
-    """Names that are not taken, numbered as the host numbers its own."""
-    root, prefix = folder_paths.get_output_directory(), prefix.replace("\\", "/")
+    """Names that are not taken yet, numbered as the host numbers its own. Claim one with `write_new` or `publish`."""
+    root, prefix = folder_paths.get_output_directory(), usable_prefix(prefix, datetime.now())
+    # A linked folder may lead out too.
     if not folder_paths.is_within_directory(root, os.path.join(root, prefix + "_")):
-        raise DepthBoostError(
-            f"The prefix {prefix!r} leads out of ComfyUI's output folder. Use a name such as depth/map."
-        )
+        raise leads_out(prefix)
     try:
         folder, name, first, *_ = folder_paths.get_save_image_path(prefix, root, size.width, size.height)
     except OSError as error:

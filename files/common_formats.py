@@ -1,0 +1,107 @@
+"""JPEG, PNG, WebP, AVIF, BMP and GIF through Pillow, and HEIC through libheif."""
+
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import Any, BinaryIO
+
+import numpy as np
+from imagecodecs import png_decode
+from PIL import Image, IptcImagePlugin
+from PIL.ExifTags import Base
+
+from ..boost_core.errors import DepthBoostError
+from .colour import from_cmyk
+from .exif import MALFORMED, carried, credit
+from .photo import RECORD, Opened, Photo, Tags, dpi_of, join_alpha, split_alpha, unpremultiplied, upright
+from .png import COLOUR_CHUNKS, chunks_of
+
+# Only plain pixel formats: some of Pillow's others start outside programs.
+FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "AVIF", "PPM")
+IPTC_AUTHOR, IPTC_COPYRIGHT = (2, 80), (2, 116)
+
+
+def open_with_pillow(stream: BinaryIO, formats: tuple[str, ...] = FORMATS) -> Opened | None:
+    """Not by `Image.open`, whose limit on pixels is lower than ours and can be lifted only for the whole process."""
+    Image.init()
+    stream.seek(0)
+    signature = stream.read(16)
+    for factory, accepts in (Image.OPEN[name] for name in formats if name in Image.OPEN):
+        if accepts and accepts(signature) is True:
+            stream.seek(0)
+            image = factory(stream, "")
+            # A JPEG's further pictures are previews and gain maps.
+            pages = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
+            return Opened(image.height, image.width, partial(_decode, image, stream), pages, _record(image))
+    return None
+
+
+def open_heif(stream: BinaryIO) -> Opened:
+    try:
+        from pi_heif import open_heif
+    except ImportError as error:
+        raise DepthBoostError("HEIC needs the package pi-heif. Install it, or save the file as PNG.") from error
+    file = open_heif(stream, convert_hdr_to_8bit=False)
+
+    def decode() -> Photo:
+        """libheif turns the picture upright, by the container's own statement, which overrules EXIF's."""
+        colour, alpha = split_alpha(np.atleast_3d(np.array(file)))
+        if file.premultiplied_alpha:
+            colour, alpha = unpremultiplied(colour, alpha)
+        exif, info, chunks = Image.Exif(), file.info, {}
+        with suppress(*MALFORMED):
+            exif.load(info.get("exif") or b"")
+        if coding := info.get("nclx_profile"):
+            chunks[b"cICP"] = bytes([coding["color_primaries"], coding["transfer_characteristics"], 0, 1])
+        dpi = dpi_of(exif.get(Base.XResolution), exif.get(Base.YResolution))
+        profile = info.get("icc_profile")
+        tags = Tags(profile, {} if profile else chunks, exif=carried(exif), xmp=info.get("xmp"), dpi=dpi)
+        return Photo(join_alpha(colour, alpha), tags)
+
+    return Opened(file.size[1], file.size[0], decode, len(file))
+
+
+def _record(image: Image.Image) -> str | None:
+    if image.format != "JPEG":
+        return image.info.get(RECORD)
+    name, _, text = image.info.get("comment", b"").decode("latin-1").partition(" ")
+    return text if name == RECORD else None
+
+
+def _decode(image: Image.Image, stream: BinaryIO) -> Photo:
+    pixels, chunks = None, {}
+    if image.format == "PNG":
+        stream.seek(0)
+        content = stream.read()
+        found = dict(chunks_of(content))
+        chunks = {name: bytes(body) for name, body in found.items() if len(body) == COLOUR_CHUNKS.get(name)}
+        if b"eXIf" in found:
+            image.info["exif"] = bytes(found[b"eXIf"])
+        # Pillow would cut 16-bit colour to 8 bits.
+        if found[b"IHDR"][8] == 16:
+            pixels = png_decode(content)
+    if pixels is None:
+        pixels = _eight_bits(image)
+    exif = Image.Exif()
+    with suppress(*MALFORMED):
+        # PNG's own method would decode the picture again.
+        exif = Image.Image.getexif(image)
+    info, xmp = image.info, image.info.get("xmp") or image.info.get("XML:com.adobe.xmp", "").encode()
+    tags = Tags(info.get("icc_profile"), chunks, exif=_credit(image) | carried(exif), xmp=xmp or None)
+    tags = replace(tags, dpi=dpi_of(*info.get("dpi", (None, None))))
+    return upright(Photo(np.atleast_3d(pixels), tags), exif.get(Base.Orientation))
+
+
+def _eight_bits(image: Image.Image) -> np.ndarray:
+    if image.mode == "CMYK":
+        return from_cmyk(np.asarray(image), image.info.get("icc_profile"))
+    mode = ("L" if image.mode in ("1", "L", "LA") else "RGB") + "A" * image.has_transparency_data
+    return np.array(image if image.mode == mode else image.convert(mode))
+
+
+def _credit(image: Any) -> dict[int, Any]:
+    """From a JPEG's IPTC record or a PNG's text, for which other formats have no place."""
+    with suppress(*MALFORMED):
+        if iptc := IptcImagePlugin.getiptcinfo(image):
+            return credit(iptc.get(IPTC_AUTHOR), iptc.get(IPTC_COPYRIGHT))  # type: ignore[arg-type]
+    return credit(*(image.info.get(key, "").encode() for key in ("Author", "Copyright")))

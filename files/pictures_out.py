@@ -1,0 +1,67 @@
+"""A finished photo as PNG, JPEG, TIFF or EXR, with all that its source said about itself."""
+
+import io
+from dataclasses import replace
+
+import numpy as np
+from PIL import Image
+from PIL.ExifTags import IFD, Base
+
+from ..boost_core.errors import DepthBoostError
+from .colour import developed, is_hdr, profile_of
+from .exif import encode_exif, without_orientation
+from .exr import encode_exr
+from .photo import RECORD, Photo, split_alpha, white_of, with_type
+from .png import encode_png
+from .record import record_text
+from .tiff import encode_tiff
+
+# With colour at full resolution, this leaves the grain as it is.
+JPEG_QUALITY = 95
+MAX_JPEG_SIDE = 65_500
+# A JPEG segment holds no more, after its name.
+MAX_BYTES = 65_500
+
+
+def check_holds(form: str, photo: Photo) -> None:
+    """Refuses a format that would lose part of the picture."""
+    alpha = split_alpha(photo.pixels)[1]
+    if form == "jpeg" and alpha.size and alpha.min() < white_of(alpha.dtype):
+        raise DepthBoostError("The photo has transparency, which JPEG cannot hold. Choose PNG or TIFF.")
+    if form == "jpeg" and max(photo.pixels.shape) > MAX_JPEG_SIDE:
+        raise DepthBoostError(f"A JPEG's sides end at {MAX_JPEG_SIDE} pixels. Choose PNG or TIFF.")
+    if form == "exr" and not photo.is_plate:
+        raise DepthBoostError("EXR is for linear float plates, and the photo is not one. Choose PNG, JPEG or TIFF.")
+    if form != "png" and is_hdr(photo.tags):
+        raise DepthBoostError("The photo is tagged as HDR, which only PNG can state. Choose PNG.")
+
+
+def encode_photo(photo: Photo, form: str, **fields: object) -> bytes:
+    """`fields` make our record. A plate stays linear in TIFF and EXR."""
+    record = record_text(**fields)
+    if form == "exr":
+        return encode_exr(photo.pixels, {**photo.tags.attributes, **record})
+    if form == "tiff":
+        return encode_tiff(photo.pixels, record[RECORD], replace(photo.tags, profile=profile_of(photo)))
+    photo = developed(photo) if photo.is_plate else photo
+    return encode_png(photo.pixels, record, photo.tags) if form == "png" else _encode_jpeg(photo, record[RECORD])
+
+
+def _encode_jpeg(photo: Photo, record: str) -> bytes:
+    tags, colour = photo.tags, with_type(split_alpha(photo.pixels)[0], np.uint8)
+    options: dict[str, object] = {"icc_profile": profile_of(photo), "comment": f"{RECORD} {record}"}
+    exif = dict(tags.exif)
+    if tags.dpi:
+        options["dpi"] = tags.dpi
+        exif |= {Base.XResolution: tags.dpi[0], Base.YResolution: tags.dpi[1], Base.ResolutionUnit: 2}
+    # Other formats hold more. The maker's private notes are the bulk of it.
+    if len(encode_exif(exif)) > MAX_BYTES and IFD.Exif in exif:
+        exif[IFD.Exif] = {tag: value for tag, value in exif[IFD.Exif].items() if tag != Base.MakerNote}
+    if exif:
+        options["exif"] = b"Exif\0\0" + encode_exif(exif)
+    if tags.xmp and len(tags.xmp) <= MAX_BYTES:
+        options["xmp"] = without_orientation(tags.xmp)
+    content = io.BytesIO()
+    image = Image.fromarray(colour[..., 0] if colour.shape[2] == 1 else colour)
+    image.save(content, "JPEG", quality=JPEG_QUALITY, subsampling=0, **options)
+    return content.getvalue()
