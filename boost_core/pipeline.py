@@ -1,28 +1,32 @@
 """Plan, estimate, merge and finish over a batch: what the nodes, the command and Python all run.
 
 `boost_pictures` does everything. `double_estimate` and `merge_patches` are its two halves, and give the same result.
+So does `boost_frames`, for a clip that is too long to hold.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import groupby
+from itertools import groupby, islice
+from typing import NamedTuple, TypeVar
 
 import torch
 from torch import Tensor
 
 from .backend import Backend
-from .clips import find_shots, steady
+from .clips import Footage, Spool, Unsteady, estimate_together, find_shots, frames_at_once, steady
 from .depth_map import DepthMap
 from .errors import DepthBoostError, check_range
-from .estimate import Estimates, Estimator, estimate
+from .estimate import Estimates, Estimator
 from .framing import on_grey
 from .merging import Boosted, Draft, Merger, finish, merge, own_draft, reframed, with_strength
-from .ops import Pictures, Size, one_each
+from .ops import Pictures, one_each
 from .outlines import OutlineFinder
 from .planning import Context, ImagePlan, Plan, find_contexts, plan_contexts
 from .settings import Settings
 from .spec import BackendSpec
+
+Frame = TypeVar("Frame")
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,18 @@ class Callbacks:
 SILENT = Callbacks()
 
 
+class _Job(NamedTuple):
+    """A picture as the network is shown it, and all that is to be estimated.
+
+    base_levels: how many of the plan's levels make a double estimate. With none, `start` is the base.
+    """
+
+    shown: Tensor
+    plan: Plan
+    base_levels: int
+    start: DepthMap | None = None
+
+
 @torch.no_grad()
 def boost_pictures(
     pictures: Pictures,
@@ -57,45 +73,80 @@ def boost_pictures(
     callbacks: Callbacks = SILENT,
 ) -> list[Boosted]:
     check_range("strength", strength, 0, 1)
-    plans = plan_pictures(pictures, backend.spec, settings, clip, masks)
+    plans = plan_pictures(pictures, backend.spec, settings, clip, masks, backend.device)
     if callbacks.plans:
         callbacks.plans(plans)
-    estimator = estimator_of(backend, [plan.whole for plan in plans], callbacks)
-    return with_strength(
-        run_plans(pictures, plans, estimator, merger, finder, settings, own, callbacks), strength, masks
-    )
+    return with_strength(run_plans(pictures, plans, backend, merger, finder, settings, own, callbacks), strength, masks)
 
 
-def contexts_of(pictures: Pictures, settings: Settings, clip: bool) -> list[Context]:
+@torch.no_grad()
+def boost_frames(
+    footage: Footage[Frame],
+    backend: Backend,
+    merger: Merger,
+    finder: OutlineFinder,
+    settings: Settings,
+    open_spool: Callable[[int], AbstractContextManager[Spool]],
+    *,
+    strength: float = 1,
+    callbacks: Callbacks = SILENT,
+) -> Generator[tuple[Frame, Boosted], None, None]:
+    """Each frame with its map, a shot at a time. The footage is read four times, and only a few frames are held.
+
+    open_spool: gets the pixels in the longest shot, once all the footage has been read and before the first pass.
+    """
+    check_range("strength", strength, 0, 1)
+    shots = find_shots((on_grey(each[0], each.alpha(0)) for each in footage.pictures()), backend.device)
+    plans = []
+    for number, samples in enumerate(footage.samples(shots)):
+        context = find_contexts(samples, range(len(samples)), settings, number)[0]
+        (halves,) = plan_contexts([_with_alpha(context, None)], backend.spec, settings)
+        plans.append((halves.whole, len(halves.base.levels)))
+    planned = [plan for plan, shot in zip(plans, shots, strict=True) for _ in shot.frames]
+
+    def jobs() -> Iterator[_Job]:
+        for pictures, (plan, base_levels) in zip(footage.pictures(), planned, strict=True):
+            plan = _with_alpha(plan, pictures.alpha(0))
+            yield _Job(plan.framing.shown(pictures[0]), plan, base_levels)
+
+    estimated = _estimated(jobs(), backend, sum(plan.passes for plan, _ in planned), callbacks)
+    with open_spool(max(len(shot.frames) for shot in shots) * planned[0][0].image.area) as spool:
+        maps = _over_shots(estimated, merger, finder, settings.snap_edges, callbacks, spool)
+        for depth, frame, (plan, _) in zip(maps, footage.frames, planned, strict=True):
+            pictures = footage.picture(frame)
+            depth = reframed(depth, replace(plan.framing, alpha=pictures.alpha(0)), pictures[0])
+            yield frame, with_strength([depth], strength)[0]
+
+
+def contexts_of(
+    pictures: Pictures, settings: Settings, clip: bool, device: torch.device | None = None
+) -> list[Context]:
     if not clip:
         return [find_contexts(pictures, range(index, index + 1), settings)[0] for index in range(len(pictures))]
-    shots = find_shots(on_grey(picture, pictures.alpha(index)) for index, picture in enumerate(pictures))
-    return [context for shot, frames in enumerate(shots) for context in find_contexts(pictures, frames, settings, shot)]
+    shots = find_shots((on_grey(picture, pictures.alpha(index)) for index, picture in enumerate(pictures)), device)
+    contexts = [find_contexts(pictures, shot.samples, settings, number)[0] for number, shot in enumerate(shots)]
+    return [
+        _with_alpha(context, pictures.alpha(index))
+        for context, shot in zip(contexts, shots, strict=True)
+        for index in shot.frames
+    ]
 
 
 def plan_pictures(
-    pictures: Pictures, spec: BackendSpec, settings: Settings, clip: bool = False, masks: Sequence[Tensor] = ()
+    pictures: Pictures,
+    spec: BackendSpec,
+    settings: Settings,
+    clip: bool = False,
+    masks: Sequence[Tensor] = (),
+    device: torch.device | None = None,
 ) -> list[ImagePlan]:
-    return plan_contexts(contexts_of(pictures, settings, clip), spec, settings, masks)
-
-
-def estimator_of(backend: Backend, plans: Sequence[Plan], callbacks: Callbacks = SILENT) -> Estimator:
-    """The backend's estimates, reported as progress through all of `plans`."""
-    total, done = sum(plan.passes for plan in plans), 0
-
-    def advance(passes: int, raw: Tensor) -> None:
-        nonlocal done
-        done += passes
-        if callbacks.progress:
-            callbacks.progress(done, total, raw)
-
-    return partial(estimate, backend=backend, progress=advance)
+    return plan_contexts(contexts_of(pictures, settings, clip, device), spec, settings, masks)
 
 
 def run_plans(
     pictures: Pictures,
     plans: Sequence[ImagePlan],
-    estimator: Estimator,
+    estimator: Backend | Estimator,
     merger: Merger,
     finder: OutlineFinder,
     settings: Settings,
@@ -103,14 +154,8 @@ def run_plans(
     callbacks: Callbacks = SILENT,
 ) -> list[Boosted]:
     """Everything after planning."""
-    plans = one_each(plans, len(pictures), "plans")
-
-    def run(index: int, picture: Tensor, start: DepthMap | None) -> Boosted:
-        base = _merge_views(picture, estimator(picture, plans[index].base), merger, finder, start, callbacks)
-        draft = merge(picture, estimator(picture, plans[index].patches), merger, base)
-        return finish(draft, picture, finder if settings.snap_edges else None)
-
-    return _over_shots(run, pictures, [plan.base for plan in plans], own)
+    planned = [(plan.whole, len(plan.base.levels)) for plan in plans]
+    return _over_batch(pictures, planned, own, estimator, merger, finder, settings.snap_edges, callbacks)
 
 
 def double_estimate(
@@ -123,15 +168,8 @@ def double_estimate(
     callbacks: Callbacks = SILENT,
 ) -> list[Boosted]:
     """The first half. Its maps can be used as they are, and keep the drafts that the second half carries on from."""
-    plans = one_each(plans, len(pictures), "plans")
-    estimator = estimator_of(backend, plans, callbacks)
-
-    def run(index: int, picture: Tensor, start: DepthMap | None) -> Boosted:
-        draft = _merge_views(picture, estimator(picture, plans[index]), merger, finder, start, callbacks)
-        kept = replace(draft, values=draft.values.cpu(), origin=draft.origin.cpu())
-        return replace(finish(draft, picture, None), draft=kept)
-
-    return _over_shots(run, pictures, plans, own)
+    planned = [(plan, len(plan.levels)) for plan in plans]
+    return _over_batch(pictures, planned, own, backend, merger, finder, False, callbacks, keep_drafts=True)
 
 
 def merge_patches(
@@ -145,24 +183,106 @@ def merge_patches(
     callbacks: Callbacks = SILENT,
 ) -> list[Boosted]:
     """The second half. A base that is not a double estimate is the user's own map."""
-    plans = one_each(plans, len(pictures), "plans")
     for draft in filter(None, map(draft_of, bases)):
         draft.plan.framing.check_image(pictures.size)
-    estimator = estimator_of(backend, plans, callbacks)
-
-    def run(index: int, picture: Tensor, base: DepthMap | None) -> Boosted:
-        assert base is not None
-        start = draft_of(base) or own_draft(base, plans[index], picture, finder)
-        if start.plan.framing != plans[index].framing:
-            raise DepthBoostError("The base and the plan frame the image differently. Make both from one context.")
-        draft = merge(picture, estimator(picture, plans[index]), merger, start)
-        return finish(draft, picture, finder if settings.snap_edges else None)
-
-    return _over_shots(run, pictures, plans, bases)
+    planned = [(plan, 0) for plan in plans]
+    return _over_batch(pictures, planned, bases, backend, merger, finder, settings.snap_edges, callbacks)
 
 
 def draft_of(base: DepthMap) -> Draft | None:
     return base.draft if isinstance(base, Boosted) else None
+
+
+Framed = TypeVar("Framed", Context, Plan)
+
+
+def _with_alpha(shared: Framed, alpha: Tensor | None) -> Framed:
+    """A shot's context or plan, as one frame's."""
+    return replace(shared, framing=replace(shared.framing, alpha=alpha))
+
+
+def _over_batch(
+    pictures: Pictures,
+    planned: Sequence[tuple[Plan, int]],
+    bases: Sequence[DepthMap] | None,
+    estimator: Backend | Estimator,
+    merger: Merger,
+    finder: OutlineFinder,
+    snap: bool,
+    callbacks: Callbacks,
+    keep_drafts: bool = False,
+) -> list[Boosted]:
+    planned = one_each(planned, len(pictures), "plans")
+    framings = [plan.framing for plan, _ in planned]
+    framings[0].check_image(pictures.size)
+    for base in bases or ():
+        base.check_image(pictures.size)
+    starts = one_each(bases or [None], len(pictures), "bases")
+    jobs = (_Job(framings[index].shown(each), *planned[index], starts[index]) for index, each in enumerate(pictures))
+    estimated = _estimated(jobs, estimator, sum(plan.passes for plan, _ in planned), callbacks)
+    maps = _over_shots(estimated, merger, finder, snap, callbacks, [], keep_drafts)
+    return [reframed(depth, framings[index], pictures[index]) for index, depth in enumerate(maps)]
+
+
+def _estimated(
+    jobs: Iterator[_Job], estimator: Backend | Estimator, total: int, callbacks: Callbacks
+) -> Iterator[tuple[_Job, Estimates]]:
+    """A backend's estimates are reported as progress towards `total` passes."""
+    done = 0
+
+    def advance(passes: int, raw: Tensor) -> None:
+        nonlocal done
+        done += passes
+        if callbacks.progress:
+            callbacks.progress(done, total, raw)
+
+    for job in jobs:
+        if isinstance(estimator, Backend):
+            group = [job, *islice(jobs, frames_at_once(job.plan, estimator) - 1)]
+            estimates = estimate_together([(each.shown, each.plan) for each in group], estimator, advance)
+            yield from zip(group, estimates, strict=True)
+        else:
+            yield job, estimator(job.shown, job.plan)
+
+
+def _over_shots(
+    estimated: Iterable[tuple[_Job, Estimates]],
+    merger: Merger,
+    finder: OutlineFinder,
+    snap: bool,
+    callbacks: Callbacks,
+    spool: Spool,
+    keep_drafts: bool = False,
+) -> Iterator[Boosted]:
+    """Merges and finishes each picture's map, and steadies the frames of each shot."""
+
+    def finished(job: _Job, estimates: Estimates) -> Unsteady:
+        draft = _merged(job, estimates, merger, finder, callbacks)
+        depth = finish(draft, job.shown, finder if snap else None)
+        if keep_drafts:
+            depth = replace(depth, draft=replace(draft, values=draft.values.cpu(), origin=draft.origin.cpu()))
+        given = job.start if depth.from_own else None
+        return Unsteady(job.shown, depth, given, job.plan.framing, draft.values.device)
+
+    for shot, group in groupby(estimated, lambda each: each[0].plan.shot):
+        frames = (finished(*each) for each in group)
+        yield from (frame.depth for frame in frames) if shot is None else steady(frames, snap, spool)
+
+
+def _merged(job: _Job, estimates: Estimates, merger: Merger, finder: OutlineFinder, callbacks: Callbacks) -> Draft:
+    maps, plan, start = iter(estimates.maps), job.plan, job.start
+    base, patches = (
+        replace(plan, levels=each) for each in (plan.levels[: job.base_levels], plan.levels[job.base_levels :])
+    )
+    if base.levels:
+        views = Estimates(base, islice(maps, base.passes), estimates.kind)
+        draft = _merge_views(job.shown, views, merger, finder, start, callbacks)
+    else:
+        assert start is not None
+        draft = draft_of(start) or own_draft(start, plan, job.shown, finder)
+        if draft.plan.framing != plan.framing:
+            raise DepthBoostError("The base and the plan frame the image differently. Make both from one context.")
+    return merge(job.shown, Estimates(patches, maps, estimates.kind), merger, draft)
 
 
 def _merge_views(
@@ -175,29 +295,3 @@ def _merge_views(
     draft = merge(picture, views, merger, start)
     callbacks.base(views, draft)
     return draft
-
-
-def _over_shots(
-    run: Callable[[int, Tensor, DepthMap | None], Boosted],
-    pictures: Pictures,
-    plans: Sequence[Plan],
-    bases: Sequence[DepthMap] | None,
-) -> list[Boosted]:
-    """Runs each image, as the network is shown it, with its base, and steadies the frames of each shot."""
-    plans[0].framing.check_image(Size.of(pictures[0].shape))
-    for base in bases or ():
-        base.check_image(plans[0].image)
-    starts = one_each(bases or [None], len(pictures), "bases")
-
-    def frame(index: int) -> tuple[Tensor, Boosted]:
-        shown = plans[index].framing.shown(pictures[index])
-        return shown, run(index, shown, starts[index])
-
-    maps: list[Boosted] = []
-    for shot, group in groupby(range(len(plans)), lambda index: plans[index].shot):
-        indices = list(group)
-        frames = map(frame, indices)
-        finished = (depth for _, depth in frames) if shot is None else steady(frames)
-        for index, depth in zip(indices, finished, strict=True):
-            maps.append(reframed(depth, plans[index].framing, pictures[index]))
-    return maps

@@ -1,49 +1,92 @@
-"""Dense optical flow by pyramidal Lucas-Kanade: enough to follow a camera and large objects."""
+"""Dense optical flow by pyramidal Lucas-Kanade: enough to follow a camera and large objects.
+
+A flow is (N, 2, h, w) on a coarse grid: the x and y steps from each place to where it was in the earlier frame. The
+picture spans -1 to 1, so one flow serves every size.
+"""
+
+from functools import lru_cache
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..ops import Size, blur, dilate, gradient, luma, resize, smoothstep
+from ..ops import Size, gradient, mean, resize, spread
 
 # The pyramid halves until the long side is this small.
 COARSEST_SIDE = 24
-ITERATIONS = 3
-WINDOW_SIGMA = 4
-# Damps the step where a window has too little texture to fix a direction.
-DAMPING = 1e-5
-# Once motion is undone, colours this far apart show different things.
-MISMATCH = (0.03, 0.08)
+# Flow is solved once for each cell of this many pixels a side, over the cells around it.
+CELL = 4
+# The finest level costs the most and has the least left to find.
+ITERATIONS, FINEST_ITERATIONS = 3, 2
+# Damps the step where a window has too little texture to fix a direction, in squared contrasts.
+DAMPING = 1e-4
+# Less contrast than one grey level is not amplified.
+LEAST_CONTRAST = 1 / 255
 
 
-def follow(earlier: Tensor, current: Tensor) -> tuple[Tensor, Tensor]:
-    """The flow from `current` back to `earlier`, and from 0 to 1 where it finds the same thing there."""
-    flow = find_flow(luma(earlier), luma(current))
-    error = blur((warp(earlier, flow) - current).abs().amax(1, keepdim=True), 1)
-    return flow, 1 - dilate(smoothstep(error, *MISMATCH), 1)
+def standardised(grey: Tensor) -> Tensor:
+    """In units of each frame's own contrast, so that exposure and fades make no difference."""
+    return (grey - mean(grey)) / spread(grey).clamp(min=LEAST_CONTRAST)
+
+
+def box_blur(values: Tensor, radius: int = 1) -> Tensor:
+    """The mean over a square. Flow takes dozens on tiny grids, where the number of operations is the whole cost."""
+    return F.avg_pool2d(values, 2 * radius + 1, 1, radius, count_include_pad=False)
 
 
 def find_flow(earlier: Tensor, current: Tensor) -> Tensor:
-    """Grey (1, 1, H, W) frames to (1, 2, H, W): the x and y steps from each current pixel to its earlier place."""
-    size = Size.of(current.shape)
-    if max(size) <= COARSEST_SIDE:
-        flow = current.new_zeros(1, 2, *size)
-    else:
-        half = size.scaled(0.5)
-        flow = 2 * resize(find_flow(resize(earlier, half), resize(current, half)), size)
+    """Between standardised grey frames, (N, 1, H, W)."""
+    pyramid = [torch.cat([earlier, current], 1)]
+    while max(pyramid[-1].shape[2:]) > COARSEST_SIDE:
+        pyramid.append(resize(pyramid[-1], Size.of(pyramid[-1].shape).scaled(0.5)))
+    flow = current.new_zeros(len(current), 2, 1, 1)
+    for pair in reversed(pyramid):
+        flow = _refined(flow, pair, FINEST_ITERATIONS if pair is pyramid[0] else ITERATIONS)
+    return flow
+
+
+def _refined(flow: Tensor, pair: Tensor, iterations: int) -> Tensor:
+    size = Size.of(pair.shape)
+    earlier, current = pair.split(1, 1)
+
+    def windowed(values: Tensor) -> Tensor:
+        return box_blur(F.avg_pool2d(values, CELL, ceil_mode=True))
+
     down, across = gradient(current)
-    structure = torch.cat([across * across + DAMPING, across * down, down * down + DAMPING], 1)
-    xx, xy, yy = blur(structure, WINDOW_SIGMA).split(1, 1)
-    for _ in range(ITERATIONS):
+    slopes = torch.cat([across, down], 1)
+    xx, xy, yy = windowed(torch.cat([across * slopes, down * down], 1)).split(1, 1)
+    xx, yy = xx + DAMPING, yy + DAMPING
+    determinant = xx * yy - xy * xy
+    diagonal, crossed = torch.cat([yy, xx], 1) / determinant, -xy / determinant
+    flow, pixel = F.interpolate(flow, xx.shape[2:], mode="bilinear"), _pixel(size, pair.device)
+    for _ in range(iterations):
         error = current - warp(earlier, flow)
-        x, y = blur(torch.cat([across * error, down * error], 1), WINDOW_SIGMA).split(1, 1)
-        step = torch.cat([yy * x - xy * y, xx * y - xy * x], 1) / (xx * yy - xy * xy)
-        flow = blur(flow + step.clamp(-1, 1), 3)
+        # Less its local mean, so that a change of light is not taken for motion.
+        error = error - F.interpolate(windowed(error), size, mode="bilinear")
+        pull = windowed(slopes * error)
+        step = torch.addcmul(diagonal * pull, crossed, pull.flip(1))
+        flow = box_blur(torch.addcmul(flow, step.clamp_(-1, 1), pixel))
     return flow
 
 
 def warp(values: Tensor, flow: Tensor) -> Tensor:
-    height, width = values.shape[2:]
-    xs = (torch.arange(width) + 0.5 + flow[:, 0]) / width
-    ys = (torch.arange(height)[:, None] + 0.5 + flow[:, 1]) / height
-    return F.grid_sample(values, 2 * torch.stack([xs, ys], 3) - 1, padding_mode="border", align_corners=False)
+    """The earlier frame's (N, C, H, W) values, moved to where they are now. Beyond its edge, the edge carries on."""
+    size = Size.of(values.shape)
+    places = F.interpolate(flow, size, mode="bilinear").add_(centres(size, flow.device))
+    # Clamped here, since MPS has no border padding.
+    limit = 1 - _pixel(size, flow.device) / 2
+    return F.grid_sample(values, places.clamp_(-limit, limit).permute(0, 2, 3, 1), align_corners=False)
+
+
+@lru_cache(maxsize=16)
+@torch.inference_mode(False)
+def centres(size: Size, device: torch.device) -> Tensor:
+    """(1, 2, H, W): each pixel's x and y, from -1 to 1."""
+    ys, xs = ((2 * torch.arange(side, device=device) + 1) / side - 1 for side in size)
+    return torch.stack([xs.expand(size), ys[:, None].expand(size)])[None]
+
+
+@lru_cache(maxsize=16)
+@torch.inference_mode(False)
+def _pixel(size: Size, device: torch.device) -> Tensor:
+    return torch.tensor([2 / size.width, 2 / size.height]).view(1, 2, 1, 1).to(device)

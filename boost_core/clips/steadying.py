@@ -1,68 +1,126 @@
-"""Steadying a shot's depth from frame to frame."""
+"""Steadying a shot's depth: one pass filters each frame, and a second gives them all the same units and range."""
 
+from array import array
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import NamedTuple, Protocol
 
 import torch
 from torch import Tensor
 
-from ..depth_map import quantiles_of
+from ..depth_map import QUANTILES, DepthMap
+from ..framing import Framing
 from ..merging import Boosted
-from ..ops import Size, blur, fit, resize, smoothstep, span_of, spread, view
-from .flow import follow, warp
+from ..ops import TINY, Size, luma, resize, resize_depth, view
+from .alignment import Alignment
+from .memory import Memory
+from .motion import Follower, Look
+from .ranges import envelope
+from .shots import CLEAR_CONTRAST, clear_frames
 
-# Frames are steadied at this long side.
-STEADY_SIDE = 512
-# Each frame keeps this much of what the frames before it said about the same surface.
-MEMORY = 0.9
-# Depths this share of the range apart are two surfaces, or a correction; they are never blended.
-DISAGREEMENT = (0.15, 0.3)
-# Frames are aligned by reweighted least squares, in which errors beyond this share of the range count for little.
-REWEIGHTINGS = 4
-OUTLIER_ERROR = 0.03
-
-
-def steady(frames: Iterable[tuple[Tensor, Boosted]]) -> list[Boosted]:
-    """One shot's (picture, map) pairs, aligned to each other and sharing a range. Only a small past is kept."""
-    maps = list(_aligned(frames))
-    quantiles = torch.stack([depth.quantiles for depth in maps])
-    pooled = quantiles.flatten().sort().values
-    shared = pooled[len(maps) // 2 :: len(maps)].clone()
-    shared[0], shared[-1] = pooled[0], pooled[-1]
-    return [replace(depth, quantiles=shared, shares_range=True) for depth in maps]
+# Maps are filtered at this long side; those whose steps are on the picture's own outlines, at the second.
+SOFT_SIDE, SHARP_SIDE = 480, 1920
+# A frame's own range leaves out this many quantiles at each end, but is never less than this share of the whole.
+TAIL, LEAST_SPAN = 10, 0.2
+# A blank frame's say. It is above zero only so that the frame has an answer.
+LEAST_CLARITY = 1e-6
 
 
-def _aligned(frames: Iterable[tuple[Tensor, Boosted]]) -> Iterator[Boosted]:
-    past: tuple[Tensor, Tensor] | None = None
-    for picture, depth in frames:
-        size = depth.size.within(STEADY_SIDE)
-        colour, small = view(picture, size), resize(depth.values[None, None], size)
-        if past:
-            flow, matches = follow(past[0], colour)
-            scale, shift, correction = _alignment(small, warp(past[1], flow), matches)
-            # A smooth correction is added, never the earlier frame itself, so no earlier edge can show through.
-            values, origin, small = (
-                each * scale + shift + resize(correction, Size.of(each.shape))
-                for each in (depth.values[None, None], depth.origin, small)
-            )
-            depth = replace(depth, values=values[0, 0], quantiles=quantiles_of(values[0, 0]), origin=origin)
-        past = colour, small
-        yield depth
+class Spool(Protocol):
+    """Where a shot's maps wait for the second pass: a list, or a file."""
+
+    def append(self, depth: Boosted, /) -> None: ...
+    def clear(self) -> None: ...
+    def __iter__(self) -> Iterator[Boosted]: ...
 
 
-def _alignment(current: Tensor, earlier: Tensor, matches: Tensor) -> tuple[float, float, Tensor]:
-    span, weights = span_of(earlier), matches + 1e-6
-    for _ in range(REWEIGHTINGS):
-        error = (earlier - fit(current, earlier, weights)) / span
-        weights = (matches + 1e-6) / (1 + (error / OUTLIER_ERROR).square())
-    # Matching spreads, since regression would shrink the range a little more with every frame.
-    weights = weights / weights.mean()
-    centres = [(values * weights).mean() for values in (current, earlier)]
-    spreads = [
-        spread((values - centre) * weights.sqrt()) for values, centre in zip((current, earlier), centres, strict=True)
-    ]
-    scale = (spreads[1] / spreads[0]).item() if min(spreads) > 1e-4 * span else 1.0
-    shift = (centres[1] - scale * centres[0]).item()
-    difference = earlier - (current * scale + shift)
-    same = matches * (1 - smoothstep(difference.abs() / span, *DISAGREEMENT))
-    return scale, shift, blur(MEMORY * same * difference, 0.8)
+class Unsteady(NamedTuple):
+    """A frame as the network was shown it, its map, and the user's own map if it was made from one."""
+
+    picture: Tensor
+    depth: Boosted
+    own: DepthMap | None
+    framing: Framing
+    device: torch.device
+
+
+def steady(frames: Iterable[Unsteady], sharp: bool, spool: Spool) -> Iterator[Boosted]:
+    """One shot's maps. Memory holds about four kilobytes for each, besides the spool.
+
+    sharp: whether their steps have been moved onto the pictures' outlines.
+    """
+    spool.clear()
+    shot = _FirstPass(sharp)
+    for frame in frames:
+        spool.append(shot.filtered(frame))
+    quantiles = torch.frombuffer(shot.quantiles, dtype=torch.float32).view(-1, QUANTILES)
+    contrasts = torch.tensor(shot.contrasts)
+    if shot.from_own:
+        # The user's maps set the units and the range, whatever the pictures show.
+        shared = envelope(quantiles)
+        yield from (replace(depth, quantiles=shared, shares_range=True) for depth in spool)
+        return
+
+    clarity = (contrasts / contrasts.max().clamp(TINY, CLEAR_CONTRAST)).square().clamp(LEAST_CLARITY, 1)
+    scales, shifts = (each.float() for each in shot.alignment.solve(quantiles[:, TAIL], _span(quantiles), clarity))
+    shared = envelope(quantiles.mul_(scales[:, None]).add_(shifts[:, None])[clear_frames(shot.contrasts)])
+    far, near = shared[0].item(), shared[-1].item()
+    for depth, scale, shift, contrast in zip(spool, scales.tolist(), shifts.tolist(), shot.contrasts, strict=True):
+        if shot.flatten_blanks and not contrast:
+            scale, shift = 0, far
+        depth.values.mul_(scale).add_(shift).clamp_(far, near)
+        depth.origin.mul_(scale).add_(shift)
+        yield replace(depth, quantiles=shared, shares_range=True)
+
+
+def _span(quantiles: Tensor) -> Tensor:
+    whole = quantiles[..., -1] - quantiles[..., 0]
+    return (quantiles[..., -1 - TAIL] - quantiles[..., TAIL]).maximum(LEAST_SPAN * whole).clamp(min=TINY)
+
+
+class _FirstPass:
+    """Filters each map in its own units, and notes what ties those to the others'."""
+
+    def __init__(self, sharp: bool) -> None:
+        self.from_own, self.flatten_blanks, self.alignment = False, False, Alignment()
+        # Flat arrays, since thousands of small tensors among the large ones would fragment the heap.
+        self.quantiles, self.contrasts = array("f"), array("f")
+        self._sharp, self._follower, self._last_seen = sharp, Follower(), 0
+        self._map, self._origin, self._detail = Memory(), Memory(), Memory(same_units=True)
+
+    def filtered(self, frame: Unsteady) -> Boosted:
+        depth, look = frame.depth, Look.of(frame.picture, frame.device)
+        self.from_own, self.flatten_blanks = depth.from_own, frame.framing.flatten_blanks
+        # A flat map has as little to say as a blank picture.
+        contrast = look.contrast if depth.quantiles[0] < depth.quantiles[-1] else 0
+        values, origin = self._corrected(frame, look) if contrast else (depth.values.clone(), depth.origin.clone())
+        quantiles = (frame.own or depth).quantiles.tolist()
+        if not depth.from_own:
+            far, near = torch.stack(values.aminmax()).tolist()
+            quantiles = [far, *(min(max(far, each), near) for each in quantiles[1:-1]), near]
+        self.quantiles.extend(quantiles)
+        self.contrasts.append(contrast)
+        return replace(depth, values=values.cpu(), origin=origin.cpu())
+
+    def _corrected(self, frame: Unsteady, look: Look) -> tuple[Tensor, Tensor]:
+        depth, index, span = frame.depth, len(self.contrasts), _span(frame.depth.quantiles).item()
+        values, origin = depth.values[None, None].to(frame.device), depth.origin.to(frame.device)
+        size, motion = depth.size.within(SHARP_SIDE if self._sharp else SOFT_SIDE), self._follower.follow(look)
+        small, grey = resize(values, size), luma(view(frame.picture, size, frame.device)) if self._sharp else None
+        if depth.from_own:
+            detail = small - resize_depth(frame.framing.framed(origin), size)
+            return _plus(values, self._detail.correct(detail, span, motion, grey)[0])[0, 0], depth.origin
+
+        correction, line = self._map.correct(small, span, motion, grey)
+        if motion and line:
+            self.alignment.tie(self._last_seen, index, line, (motion.matches.mean() * motion.trust).square())
+        self.alignment.tie_to_keyframe(index, look.grey, look.contrast, small + correction, span)
+        self._last_seen, values = index, _plus(values, correction)
+        if self._sharp:
+            # The origin has none of the map's outlines, and so needs a correction of its own.
+            correction = self._origin.correct(resize(origin, size.within(SOFT_SIDE)), span, motion)[0]
+        return values[0, 0], _plus(origin, correction)
+
+
+def _plus(values: Tensor, correction: Tensor) -> Tensor:
+    return values + resize(correction, Size.of(values.shape))

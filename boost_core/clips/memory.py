@@ -1,0 +1,63 @@
+"""A recursive filter along the optical flow: each surface keeps most of the depth that earlier frames gave it."""
+
+import torch
+from torch import Tensor
+
+from ..ops import Size, dilate, erode, masked_blur, resize, smoothstep
+from .fitting import Line, fit_line
+from .flow import standardised, warp
+from .motion import Motion
+
+# Each frame keeps this much of what the frames before it said about the same surface.
+MEMORY = 0.95
+# Depths this share of the range apart are two surfaces, or a correction; they are never blended.
+DISAGREEMENT = (0.02, 0.14)
+# Where the flow is in doubt, this share of that is enough, so that moving things leave no trail.
+DOUBTED_SHARE = 0.45
+# A step may be held this many pixels from where the frame has it, which stops outlines from shimmering...
+STEP_REACH = 2
+# ...unless the pixel's own brightness has changed by this many contrasts.
+PIXEL_MISMATCH = (0.15, 0.4)
+# What has no past takes the correction of the surfaces around it, over this share of the long side.
+FILL_SIGMA = 0.02
+
+
+class Memory:
+    """The steadied map of the last frame. It is always brought to the new frame's units, so it cannot drift."""
+
+    def __init__(self, same_units: bool = False) -> None:
+        """same_units: every frame comes in them already."""
+        self._same_units = same_units
+        self._past: Tensor | None = None
+
+    def correct(
+        self, values: Tensor, span: float, motion: Motion | None, grey: Tensor | None = None
+    ) -> tuple[Tensor, Line | None]:
+        """What to add to (1, 1, h, w) `values`, and the line from the last frame's units to theirs.
+
+        grey: the frame at that size, if the map's outlines are on the picture's own and are to be held still.
+        """
+        guide = [] if grey is None else [standardised(grey)]
+        correction, line = torch.zeros_like(values), None
+        if motion and self._past is not None:
+            earlier, *earlier_guide = warp(self._past, motion.flow).split(1, 1)
+            if not self._same_units:
+                grid = Size.of(motion.flow.shape)
+                line = fit_line(resize(earlier, grid), resize(values, grid), resize(motion.matches, grid), span)
+                earlier = line.applied(earlier)
+            same = resize(motion.matches, Size.of(values.shape))
+            nearest = values
+            if guide:
+                same = same * (1 - smoothstep((earlier_guide[0] - guide[0]).abs_(), *PIXEL_MISMATCH))
+                nearest = earlier.clamp(erode(values, STEP_REACH), dilate(values, STEP_REACH))
+            tolerance = resize(span * (1 - (1 - DOUBTED_SHARE) * motion.doubt), Size.of(values.shape))
+            same = same * (1 - smoothstep((earlier - nearest).abs_().div_(tolerance), *DISAGREEMENT))
+            correction = _filled(earlier - values, same, Size.of(motion.flow.shape)).mul_(MEMORY * motion.trust)
+        self._past = torch.cat([values + correction, *guide], 1)
+        return correction, line
+
+
+def _filled(difference: Tensor, same: Tensor, grid: Size) -> Tensor:
+    coarse, known = resize(difference * same, grid), resize(same, grid)
+    around = masked_blur(coarse / (known + 1e-6), known, FILL_SIGMA * max(grid), floor=0.05)
+    return resize(around, Size.of(difference.shape)).lerp(difference, same)
