@@ -26,6 +26,17 @@ from .arrays import SameArray
 _latest_backend = lru_cache(maxsize=1)(load_backend)
 
 
+def networks_of(backend: Backend | str | Path, merger: str | Path | Merger) -> tuple[Backend, Merger]:
+    merge = merger if callable(merger) else load_merger(merger)
+    if not isinstance(backend, Backend):
+        backend = _latest_backend(backend) if backend in MODELS else load_backend(backend)
+    return backend, merge
+
+
+def callbacks_of(progress: Callable[[int, int], None] | None) -> Callbacks:
+    return Callbacks(progress=(lambda done, total, _: progress(done, total)) if progress else None)
+
+
 def plan(
     image: Array,
     model: str | Path | BackendSpec = DEFAULT_MODEL,
@@ -66,22 +77,17 @@ def boost_maps(
     pictures, settings = Pictures(image), settings_of(preset, wrap=wrap, flatten_blanks=flatten_blanks)
     masks = as_masks(mask, pictures.size)
     own = None if base is None else as_depth_maps(base, pictures.size)
-    merge = merger if callable(merger) else load_merger(merger)
-    if not isinstance(backend, Backend):
-        backend = _latest_backend(backend) if backend in MODELS else load_backend(backend)
-    callbacks = Callbacks(progress=(lambda done, total, _: progress(done, total)) if progress else None)
     return list(
         boost_pictures(
             pictures,
-            backend,
-            merge,
+            *networks_of(backend, merger),
             find_outlines,
             settings,
             clip=clip,
             own=own,
             masks=masks,
             strength=strength,
-            callbacks=callbacks,
+            callbacks=callbacks_of(progress),
         )
     )
 

@@ -1,4 +1,4 @@
-"""`depth-boost defocus`: photos through a lens."""
+"""`depth-boost defocus`: photos and videos through a lens."""
 
 from argparse import Namespace
 from collections.abc import Iterator
@@ -16,11 +16,13 @@ from ..files.formats import PHOTO_FORMATS
 from ..files.images import read_image, read_mask
 from ..files.photo import Photo, with_type
 from ..files.pictures_out import check_holds, encode_photo
+from ..files.record import is_video
 from .batch import work_through
 from .booster import Booster
 from .options import depth_from, focus_from, given_files, lens_from
 from .results import Results
 from .sources import PICTURE_SUFFIXES, InputFile, find_sources, numbered, record_of, result_names
+from .video_defocus import defocus_video, video_files
 
 # Options that do not change a photo's result, or that count by their files' content instead.
 INCIDENTAL = {"inputs", "output", "format", "device", "models_dir", "depth", "focus_mask", "matte"}
@@ -28,20 +30,22 @@ INCIDENTAL = {"inputs", "output", "format", "device", "models_dir", "depth", "fo
 
 def main(options: Namespace) -> int:
     booster, sources, output = Booster(options), find_sources(options.inputs), options.output
-    is_file = output.suffix.lower() in PICTURE_SUFFIXES and not output.is_dir()
-    chosen = _format_of(output, options.format, len(sources)) if is_file else options.format
+    is_file = (output.suffix.lower() in PICTURE_SUFFIXES or is_video(output)) and not output.is_dir()
+    chosen = _format_of(output, options.format, sources) if is_file else options.format
     check_writable(output.parent if is_file else output)
     names = (lambda *_: numbered(output)) if is_file else _names
     results = {form: Results(output, [f"_defocus{each[0]}"], names) for form, each in PHOTO_FORMATS.items()}
 
     def work(source: InputFile) -> Path | None:
+        if is_video(source.path):
+            files = video_files(options)
+            job = Results(output, ["_defocus.mp4"], names).job(source, _settings(options, files, booster))
+            return defocus_video(options, job, booster) or (job.paths[0] if len(sources) == 1 else None)
         photo = read_image(source.path)
         form = chosen or _usual_format(photo, source.path)
         check_holds(form, photo)
         files = given_files(options, source, depth="depth", focus_mask="mask", matte="matte")
-        settings = {name: value for name, value in sorted(vars(options).items()) if name not in INCIDENTAL}
-        settings |= {name: file_digest(path) for name, path in files.items()}
-        job = results[form].job(source, digest(__version__ if "depth" in files else booster.identity, settings))
+        job = results[form].job(source, _settings(options, files, booster))
         if job.finished:
             return job.paths[0] if len(sources) == 1 else None
         blurred = _defocus(photo, Namespace(**vars(options) | files), booster, source.path.name)
@@ -52,10 +56,18 @@ def main(options: Namespace) -> int:
     return work_through(sources, work, summary=len(sources) > 1)
 
 
-def _format_of(output: Path, form: str | None, count: int) -> str:
-    if count > 1:
-        raise DepthBoostError(f"There are {count} photos, and {output} is one file. Give -o a folder.")
+def _settings(options: Namespace, files: dict[str, Path], booster: Booster) -> str:
+    settings = {name: value for name, value in sorted(vars(options).items()) if name not in INCIDENTAL}
+    settings |= {name: file_digest(path) for name, path in files.items()}
+    return digest(__version__ if "depth" in files else booster.identity, settings)
+
+
+def _format_of(output: Path, form: str | None, sources: list[InputFile]) -> str:
+    if len(sources) > 1:
+        raise DepthBoostError(f"There are {len(sources)} photos, and {output} is one file. Give -o a folder.")
     formats = {suffix: name for name, suffixes in PHOTO_FORMATS.items() for suffix in suffixes if form in (None, name)}
+    if is_video(sources[0].path):
+        formats = {".mp4": "mp4"}
     # Beside an earlier result of ours, the new one is numbered.
     if output.suffix.lower() not in formats or record_of(output).keys() != {"version", "source", "content", "settings"}:
         check_new(output, *formats)

@@ -20,9 +20,9 @@ def make_parser() -> ArgumentParser:
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True)
     for name, summary, parts in (
-        ("run", "boost images and folders", (_run, _foreign_depth, _planning, _running, _format)),
+        ("run", "boost images, videos and folders", (_run, _foreign_depth, _planning, _running, _format)),
         ("plan", "print an image's passes and cost, without loading a network", (_image, _planning)),
-        ("defocus", "blur photos as a lens would", (_defocus, _foreign_depth, _planning, _running)),
+        ("defocus", "blur photos and videos as a lens would", (_defocus, _foreign_depth, _planning, _running)),
         ("export", "save a depth file in another format", (_export, _foreign_depth, _format)),
         ("models", "list the models, their licences, and which are on disk", (_folders,)),
         ("evaluate", "score against ground truth", (_evaluate, _foreign_depth, _planning, _running)),
@@ -35,7 +35,9 @@ def make_parser() -> ArgumentParser:
 
 
 def _run(parser: ArgumentParser) -> None:
-    parser.add_argument("inputs", nargs="*", type=Path, metavar="INPUT", help="images, and folders to search for them")
+    parser.add_argument("inputs", nargs="*", type=Path, metavar="INPUT", help="images, videos, and folders of images")
+    text = "each folder's images are the frames of a clip, and its videos are taken too"
+    parser.add_argument("--clip", action="store_true", help=text)
     parser.add_argument("--example", action="store_true", help="also boost the photo that comes with Depth Boost")
     parser.add_argument("-o", "--output", type=Path, default=Path(), metavar="DIR", help="default: the current folder")
     parser.add_argument("--preview", action="store_true", help="also write the map in colour")
@@ -97,7 +99,10 @@ def _running(parser: ArgumentParser) -> None:
 
 def _format(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--format", choices=FORMATS, help="default: png, 16-bit with near white; for export, the output's extension"
+        "--format",
+        choices=FORMATS,
+        help="default: png, 16-bit with near white; for export, the output's extension. "
+        "With it, a video gives numbered frames",
     )
     for name, end, usual in (("near", "nearest", NEAR), ("far", "farthest", FAR)):
         text = f"means exr-distance: how far the {end} point is (default: as metric depth says, or else {usual:g})"
@@ -120,8 +125,10 @@ def _export(parser: ArgumentParser) -> None:
 
 
 def _defocus(parser: ArgumentParser) -> None:
-    parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help="images, and folders to search for them")
-    text = "a folder (default: the current one), or for one photo a .png, .jpg, .tif or .exr file"
+    parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help="images, videos, and folders of images")
+    text = (
+        "a folder (default: the current one), or for one photo a .png, .jpg, .tif or .exr file; for one video, an .mp4"
+    )
     parser.add_argument("-o", "--output", type=Path, default=Path(), metavar="PATH", help=text)
     parser.add_argument("--format", choices=PHOTO_FORMATS, help="default: png; a linear plate keeps its own format")
     text = "the photo's depth" + EACH % "depth" + ". Without it, the photo is boosted first"
@@ -139,6 +146,8 @@ def _defocus(parser: ArgumentParser) -> None:
     focus.add_argument(
         "--focus-mask", type=Path, metavar="PATH", help="white, or opaque, on what to focus on" + EACH % "mask"
     )
+    text = "in a video, stay at the distance that the focus has as each shot starts, instead of following the subject"
+    parser.add_argument("--hold-focus", action="store_true", help=text)
     parser.add_argument("--matte", type=Path, metavar="PATH", help="the subject's alpha, or a cutout" + EACH % "matte")
     parser.add_argument("--keep-matte-sharp", action="store_true", help="everything inside the matte stays sharp")
     parser.add_argument("--seed", type=int, default=0, help="for the grain")

@@ -1,4 +1,4 @@
-"""`depth-boost run`: images and folders to depth files."""
+"""`depth-boost run`: images, videos and folders to depth files."""
 
 from argparse import Namespace
 from pathlib import Path
@@ -8,11 +8,13 @@ from ..files.atomic import check_writable, digest, file_digest
 from ..files.example import EXAMPLE_PHOTO
 from ..files.formats import DepthFormat
 from ..files.images import check_header, read_image, read_mask
+from ..files.record import VIDEO_SUFFIXES, is_video
 from .batch import work_through
 from .booster import Booster
 from .options import depth_from, format_from, given_files
 from .results import Job, Results
-from .sources import InputFile, find_sources
+from .sources import PICTURE_SUFFIXES, InputFile, find_sources
+from .video import clips_among, run_frames, run_video
 
 STAGES = ("edges", "low", "high", "base", "patches")
 
@@ -20,12 +22,20 @@ STAGES = ("edges", "low", "high", "base", "patches")
 def main(options: Namespace) -> int:
     booster, form = Booster(options), format_from(options)
     check_range("--strength", options.strength, 0, 1)
-    sources = find_sources(options.inputs + [EXAMPLE_PHOTO] * options.example)
+    # Phones keep a short video beside each photo, so a folder's videos are taken only when asked for.
+    suffixes = PICTURE_SUFFIXES | VIDEO_SUFFIXES if options.clip else PICTURE_SUFFIXES
+    sources = find_sources(options.inputs + [EXAMPLE_PHOTO] * options.example, suffixes)
     check_writable(options.output)
     pictures = ["preview"] * options.preview + [*STAGES] * options.stages
     results = Results(options.output, [f"_depth{form.suffix}", *(f"_{name}.png" for name in pictures)])
 
+    clips = clips_among(sources) if options.clip else {}
+
     def work(source: InputFile) -> Path | None:
+        if clips.get(source):
+            return run_frames(options, clips[source], booster, results)
+        if is_video(source.path):
+            return run_video(options, source, booster)
         check_header(source.path)
         files = given_files(options, source, base="depth", mask="mask")
         reading = (options.kind, options.polarity, options.channel) if "base" in files else None
@@ -37,7 +47,7 @@ def main(options: Namespace) -> int:
         # Another run may have got there meanwhile.
         return None if job.finished else job.save(encoded)[0]
 
-    return work_through(sources, work)
+    return work_through(list(clips) or sources, work)
 
 
 def _boost(job: Job, files: dict[str, Path], pictures: list[str], booster: Booster, form: DepthFormat) -> list[bytes]:

@@ -8,6 +8,11 @@ from .images import opened
 from .photo import RECORD
 
 VERSION = 1
+VIDEO_SUFFIXES = {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mts", ".m2ts", ".mpg", ".mpeg", ".mxf", ".wmv"}
+
+
+def is_video(path: Path) -> bool:
+    return path.suffix.lower() in VIDEO_SUFFIXES
 
 
 def record_text(**fields: object) -> dict[str, str]:
@@ -23,5 +28,9 @@ def parse_record(text: str | None) -> dict[str, Any]:
 
 
 def read_record(path: Path) -> dict[str, Any]:
+    if is_video(path):
+        from .video import read_tags
+
+        return parse_record(read_tags(path).get(RECORD))
     with opened(path) as (file, _):
         return parse_record(file.record)

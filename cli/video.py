@@ -1,0 +1,200 @@
+"""`depth-boost run` on a video, or on a folder of frames. Nothing slow is imported until there is work to do."""
+
+import os
+import re
+import shutil
+from argparse import Namespace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
+
+from ..boost_core.errors import DepthBoostError
+from ..boost_core.spec import POLARITIES
+from ..files.atomic import digest, file_digest, move_over, publish, temporary_for
+from ..files.formats import DepthFormat
+from ..files.images import check_header, read_image
+from ..files.record import is_video
+from .booster import Booster
+from .options import format_from
+from .progress import bar
+from .results import Job, Results
+from .sources import InputFile, record_of, result_names
+
+if TYPE_CHECKING:
+    from ..boost_core.depth_map import DepthMap
+
+# These belong to single pictures.
+STILL_OPTIONS = ("base", "mask", "preview", "stages")
+# Frames are numbered from 1, with this many digits: nine hours at 30 a second.
+DIGITS = 6
+
+Frame = TypeVar("Frame")
+
+
+def clips_among(sources: Sequence[InputFile]) -> dict[InputFile, list[InputFile]]:
+    """Each video, with no frames; and each folder, with its images in the order of their numbers."""
+    clips: dict[InputFile, list[InputFile]] = {}
+    for source in sorted(sources, key=lambda each: _in_order(each.path.name)):
+        if is_video(source.path):
+            clips[source] = []
+        else:
+            clips.setdefault(InputFile(source.path.parent, source.relative.parent), []).append(source)
+    return clips
+
+
+def run_video(options: Namespace, source: InputFile, booster: Booster) -> Path | None:
+    """An MP4, or with --format a folder of numbered frames. None if that is there already."""
+    from ..files.video import Video, VideoFrame
+
+    _check_options(options)
+    form = format_from(options) if options.format or options.near or options.far else None
+    if options.hard_edges and not form:
+        raise DepthBoostError("An MP4 cannot keep hard edges. Add --format png or --format exr, for numbered frames.")
+    video = Video(source.path)
+    job = Results(options.output, ["_depth.mp4"]).job(source, digest(booster.identity, options.strength, form))
+    work = boosting(video, VideoFrame.pixels, source.path.name, booster, options.output, options.strength)
+    if form:
+        return _write_frames(work, job, form)
+    if is_finished(job):
+        return None
+
+    from ..boost_core.outputs import to_grey
+    from ..files.video_writing import depth_tags, write_depth_video
+
+    with temporary_for(job.paths[0]) as temporary, work as boosted:
+        greys = ((frame, to_grey(depth).numpy()) for frame, depth in boosted)
+        write_depth_video(temporary, video, greys, depth_tags(POLARITIES[0], **job.marks))
+        return save_video(temporary, job)
+
+
+def run_frames(options: Namespace, sources: Sequence[InputFile], booster: Booster, results: Results) -> Path | None:
+    """Images as one clip. Their results have the usual names; this returns their folder."""
+    _check_options(options)
+    for source in sources:
+        check_header(source.path)
+    # A frame's depth depends on every other frame.
+    form, contents = format_from(options), [file_digest(source.path) for source in sources]
+    settings = digest(booster.identity, options.strength, contents)
+    jobs = [results.job(source, settings, form) for source in sources]
+    if all(job.finished for job in jobs):
+        return None
+
+    from ..files.depth_files import encode_depth
+
+    def read(job: Job) -> np.ndarray:
+        return read_image(job.source.path).shown
+
+    with boosting(
+        jobs, read, sources[0].path.resolve().parent.name, booster, options.output, options.strength
+    ) as boosted:
+        for job, depth in boosted:
+            (path,) = job.save([encode_depth(depth, form, None, **job.marks, **job.sort)])
+    return path.parent
+
+
+def is_finished(job: Job) -> bool:
+    from ..files.video import is_whole_video
+
+    return record_of(job.paths[0]).get("settings") == job.marks["settings"] and is_whole_video(job.paths[0])
+
+
+def save_video(temporary: Path, job: Job) -> Path:
+    """It replaces only a broken copy of itself: another result may have taken hours."""
+    path = job.paths[0]
+    if not path.exists():
+        return publish(temporary, [path])
+    move_over(temporary, path)
+    return path
+
+
+@contextmanager
+def boosting(
+    frames: Iterable[Frame],
+    read: Callable[[Frame], np.ndarray],
+    label: str,
+    booster: Booster,
+    folder: Path,
+    strength: float = 1,
+) -> Iterator[Iterator[tuple[Frame, "DepthMap"]]]:
+    """Gives each frame with its map, and shows progress. Shots wait in `folder`, since /tmp may be memory."""
+    from ..boost_core.clips import Footage
+    from ..boost_core.pipeline import Callbacks, boost_frames
+    from ..files.video_spool import depth_spool
+    from ..models.outline_network import find_outlines
+
+    merger, backend = booster.networks
+    with bar(desc=f"{label[-40:]}: finding cuts", unit=" frames", leave=False) as shown:
+
+        def counted(frame: Frame) -> np.ndarray:
+            if shown.total is None:
+                shown.update()
+            return read(frame)
+
+        def advance(done: int, total: int, _: object) -> None:
+            if shown.total is None:
+                shown.unit = "pass"
+                shown.set_description(label[-40:], refresh=False)
+                shown.reset(total)
+            shown.update(done - shown.n)
+
+        def written(boosted: Iterator[tuple[Frame, "DepthMap"]]) -> Iterator[tuple[Frame, "DepthMap"]]:
+            for count, each in enumerate(boosted, 1):
+                yield each
+                shown.set_postfix_str(f"{count} frames written")
+
+        boosted = boost_frames(
+            Footage(frames, counted),
+            backend,
+            merger,
+            find_outlines,
+            booster.settings,
+            partial(depth_spool, folder),
+            strength=strength,
+            callbacks=Callbacks(progress=advance),
+        )
+        with closing(boosted):
+            yield written(boosted)
+
+
+def _check_options(options: Namespace) -> None:
+    for name in STILL_OPTIONS:
+        if getattr(options, name):
+            raise DepthBoostError(f"--{name} is for single pictures. Leave it out for a video or a clip.")
+
+
+def _write_frames(
+    work: AbstractContextManager[Iterator[tuple[Frame, "DepthMap"]]], job: Job, form: DepthFormat
+) -> Path | None:
+    """The folder appears whole or not at all. It may gain other files later, so it is never replaced."""
+    for folder in result_names(job.results.folder, job.source, "_depth"):
+        if not os.path.lexists(folder):
+            break
+        record = record_of(_numbered(folder, 1, form))
+        if all(record.get(name) == job.marks[name] for name in ("content", "settings")):
+            return None
+
+    from ..files.depth_files import encode_depth
+
+    with temporary_for(folder) as temporary, work as boosted:
+        temporary.mkdir()
+        try:
+            for number, (_, depth) in enumerate(boosted, 1):
+                content = encode_depth(depth, form, None, **job.marks)
+                (temporary / _numbered(folder, number, form).name).write_bytes(content)
+            move_over(temporary, folder)
+        finally:
+            shutil.rmtree(temporary, ignore_errors=True)
+    return folder
+
+
+def _numbered(folder: Path, number: int, form: DepthFormat) -> Path:
+    return folder / f"{folder.name}_{number:0{DIGITS}}{form.suffix}"
+
+
+def _in_order(name: str) -> list[str | int]:
+    """So that frame 10 follows frame 9."""
+    return [int(part) if index % 2 else part.casefold() for index, part in enumerate(re.split(r"(\d+)", name))]

@@ -1,0 +1,171 @@
+"""Reading a video a frame at a time, upright and with each frame's own time. No torch."""
+
+import io
+import math
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
+from fractions import Fraction
+from itertools import zip_longest
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+import av
+import numpy as np
+from av.container import InputContainer
+
+from ..boost_core.errors import DepthBoostError, check_pixels
+
+# Only formats that hold their own pictures: a playlist could name any file or address.
+OPEN_OPTIONS = {"format_whitelist": "mov,matroska,avi,mpegts,mpeg,mxf,flv,asf,ogg,gif", "protocol_whitelist": "file"}
+# These state their length, so a file whose packets end this many seconds before it was cut short.
+STATED_LENGTHS = ("mov", "matroska", "avi")
+MISSING_SECONDS = 0.5
+DEFAULT_RATE = Fraction(25)
+# The finest clock that a result may need to hold both its source's times and its exact rate, in ticks a second.
+MAX_CLOCK = 2_000_000
+
+T = TypeVar("T")
+
+
+class VideoFrame(NamedTuple):
+    """time: in seconds from the first frame. Its pixels are converted only when they are asked for."""
+
+    decoded: av.VideoFrame
+    time: Fraction
+    duration: Fraction
+    first: av.VideoFrame
+
+    def pixels(self) -> np.ndarray:
+        """uint8 RGB, or RGBA if the video has alpha."""
+        return self._upright("rgba" if any(part.is_alpha for part in self.decoded.format.components) else "rgb24")
+
+    def deep_pixels(self) -> np.ndarray:
+        """uint16 RGB."""
+        # Through planes, since FFmpeg's direct conversion is a level too dark.
+        return self._upright("gbrp16le")
+
+    def _upright(self, layout: str) -> np.ndarray:
+        # A recording may change its size as it goes.
+        pixels = self.decoded.to_ndarray(format=layout, width=self.first.width, height=self.first.height)
+        return np.ascontiguousarray(np.rot90(pixels, round(self.first.rotation / 90)))
+
+
+class Video:
+    """A file, or its bytes. Each loop over it decodes it afresh.
+
+    start, duration: in seconds, the part to keep; a duration of 0 is all the rest.
+    """
+
+    def __init__(self, source: Path | bytes, start: float = 0, duration: float = 0) -> None:
+        self.source, self.name = source, str(source) if isinstance(source, Path) else "The video"
+        self.start, self.end = start, start + duration if duration else math.inf
+        with self.opened() as container:
+            stream = self._stream(container)
+            check_pixels(stream.height or 1, stream.width or 1)
+            self.rate = Fraction(stream.guessed_rate or stream.average_rate or DEFAULT_RATE)
+            self.pixel_shape = Fraction(stream.sample_aspect_ratio or 1)
+            self._tick = Fraction(stream.time_base or 1 / self.rate)
+        clock = math.lcm(self._tick.denominator, self.rate.numerator)
+        self.time_base = Fraction(1, clock if clock <= MAX_CLOCK else self._tick.denominator)
+        with closing(self._timed()) as frames:
+            self.first, self.origin = next(frames)
+        self.height, self.width = self.first.height, self.first.width
+        if round(self.first.rotation / 90) % 2:
+            self.height, self.width, self.pixel_shape = self.width, self.height, 1 / self.pixel_shape
+
+    def __iter__(self) -> Iterator[VideoFrame]:
+        for frame, time in self._timed():
+            duration = frame.duration * self._tick or 1 / self.rate
+            yield VideoFrame(frame, self._exact(time - self.origin), self._exact(duration), self.first)
+
+    def paired(self, items: Iterable[T], what: str) -> Iterator[tuple[VideoFrame, T]]:
+        for frame, item in zip_longest(self, items):
+            if frame is None or item is None:
+                raise DepthBoostError(
+                    f"{self.name} has {'fewer' if frame is None else 'more'} frames than there are {what}. "
+                    "Give one for each frame."
+                )
+            yield frame, item
+
+    def opened(self) -> AbstractContextManager[InputContainer]:
+        return _opened(self.source, self.name)
+
+    def _stream(self, container: InputContainer) -> av.VideoStream:
+        for stream in container.streams.video:
+            if stream.codec_context is not None and not stream.disposition & stream.disposition.attached_pic:
+                return stream
+        raise DepthBoostError(f"{self.name} holds no picture that can be decoded. Export it as H.264 or ProRes.")
+
+    def _timed(self) -> Generator[tuple[av.VideoFrame, Fraction], None, None]:
+        """The frames to keep, and their times on the file's own clock."""
+        time, count = None, 0
+        with self.opened() as container:
+            for frame in self._decoded(container):
+                # AVI stores only the order of decoding.
+                ticks = frame.dts if container.format.name == "avi" else frame.pts
+                stated = None if ticks is None else ticks * self._tick
+                # Some files have no times, or repeat them.
+                if stated is not None and (time is None or stated > time):
+                    time = stated
+                else:
+                    time = Fraction(0) if time is None else time + 1 / self.rate
+                if time >= self.end - self._tick / 2:
+                    break
+                if time >= self.start - self._tick / 2 or not self.start:
+                    if frame.is_corrupt:
+                        raise _damaged(self.name, f"is damaged at {float(time):.1f} s")
+                    count += 1
+                    yield frame, time
+        if not count:
+            raise _damaged(self.name, "has no frames")
+
+    def _decoded(self, container: InputContainer) -> Iterator[av.VideoFrame]:
+        stream, reached = self._stream(container), 0.0
+        stream.thread_type = "AUTO"
+        try:
+            if self.start:
+                container.seek(int(self.start / self._tick), stream=stream)
+            for packet in container.demux():
+                if packet.pts is not None and packet.time_base:
+                    reached = max(reached, float((packet.pts + (packet.duration or 0)) * packet.time_base))
+                if packet.stream is stream:
+                    yield from stream.decode(packet)
+        except av.FFmpegError as error:
+            raise _damaged(self.name, f"is damaged near {reached:.1f} s") from error
+        stated = (container.duration or 0) / av.time_base
+        if container.format.name.startswith(STATED_LENGTHS) and reached < stated - MISSING_SECONDS - 1 / self.rate:
+            raise _damaged(self.name, f"ends after {reached:.1f} of its {stated:.1f} s")
+
+    def _exact(self, seconds: Fraction) -> Fraction:
+        """Undoes the rounding of a coarse clock, such as Matroska's milliseconds, which cannot hold 23.976."""
+        nearest = round(seconds * self.rate) / self.rate
+        return nearest if abs(nearest - seconds) < self._tick else seconds
+
+
+def read_tags(path: Path) -> dict[str, str]:
+    with _opened(path, str(path)) as container:
+        return container.metadata
+
+
+def is_whole_video(path: Path) -> bool:
+    try:
+        return sum(1 for _ in Video(path)) > 0
+    except DepthBoostError:
+        return False
+
+
+@contextmanager
+def _opened(source: Path | bytes, name: str) -> Iterator[InputContainer]:
+    if isinstance(source, Path) and not source.is_file():
+        raise DepthBoostError(f"There is no file {source}. Check its name.")
+    try:
+        file = str(source.absolute()) if isinstance(source, Path) else io.BytesIO(source)
+        container = av.open(file, "r", container_options=OPEN_OPTIONS, metadata_errors="replace")
+    except av.FFmpegError as error:
+        raise _damaged(name, f"cannot be opened as a video ({error.strerror})") from error
+    with container:
+        yield container
+
+
+def _damaged(name: str, fault: str) -> DepthBoostError:
+    return DepthBoostError(f"{name} {fault}. Copy or export it again.")
