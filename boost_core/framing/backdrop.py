@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..ops import TINY, Size, blur, dilate, erode, in_strips, masked_blur, resize, smoothstep, span_of, view
+from ..ops import TINY, Size, blur, dilate, erode, fade, in_strips, masked_blur, resize, smoothstep, span_of, view
 
 # Regions are judged at this long side.
 SIDE = 384
@@ -116,10 +116,10 @@ def _flattened(
 
     def flatten(values: Tensor, colour: Tensor, fields: Tensor) -> Tensor:
         inside, nearby, level = fields.split(1, 1)
-        plain = 1 - smoothstep((colour / 255 - backdrop).abs_().amax(1, keepdim=True), *PIXEL_DISTANCES)
+        plain = fade((colour / 255 - backdrop).abs_().amax(1, keepdim=True), *PIXEL_DISTANCES)
         # Ringing and faint shadows go with the backdrop if they lie at its depth.
-        level_with = 1 - smoothstep((values - level) / span, LEAST_STEP, 2 * LEAST_STEP)
-        behind = 1 - smoothstep((values - own) / (around - own).clamp(min=TINY), *JOINS_SUBJECT)
+        level_with = fade((values - level) / span, LEAST_STEP, 2 * LEAST_STEP)
+        behind = fade((values - own) / (around - own).clamp(min=TINY), *JOINS_SUBJECT)
         return values.lerp(values.new_tensor(far), behind * torch.maximum(inside * plain, nearby * level_with))
 
     return in_strips(flatten, depth, picture, resize(torch.cat([inside, nearby, level], 1), size), axis=2)

@@ -16,7 +16,7 @@ def on_grey(picture: Tensor, alpha: Tensor | None) -> Tensor:
     def blend(colour: Tensor, opacity: Tensor) -> Tensor:
         return (GREY + (colour - float(GREY)) * (opacity / 255)).round_().byte()
 
-    return picture if alpha is None else in_strips(blend, picture, alpha, axis=2)
+    return picture if alpha is None else in_strips(blend, picture, alpha.to(picture.device), axis=2)
 
 
 def cut_out(depth: Tensor, alpha: Tensor, far: float) -> Tensor:

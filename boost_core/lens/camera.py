@@ -9,7 +9,6 @@ from torch import Tensor
 from ..depth_map import DepthMap, as_depth_map
 from ..errors import DepthBoostError, check_range
 from ..ops import (
-    RESIDENT_PIXELS,
     TINY,
     Array,
     Size,
@@ -18,6 +17,7 @@ from ..ops import (
     as_tensor,
     check_finite,
     check_levels,
+    home_of,
     like,
     ramp,
     resize,
@@ -59,7 +59,7 @@ def expose_in_pixels(
         )
     far, near = check_finite(depth, "depth map")
     span = near - far if near - far > TINY else 1
-    values = (depth[None, None].to(_resident(source, source.device)) - far).div_(span)
+    values = (depth[None, None].to(source.device) - far).div_(span)
     limits, subject = (0, (near - far) / span), _matte(matte, Size.of(depth.shape))
     plane, zone = (focus - far) / span, lens.sharp_zone / span
     return Exposure(source, values, limits, plane, scale * span, zone, lens, subject, finder, source.device)
@@ -83,7 +83,7 @@ def expose(
     depth = as_depth_map(depth, size)
     depth.check_image(size)
     device = device or source.device
-    home, (far, near) = _resident(source, device), depth.range()
+    home, (far, near) = home_of(size, device), depth.range()
     values = ramp(depth.values[None, None].to(home), far, near) if near > far else torch.zeros(1, 1, 1, 1, device=home)
     values, limits = resize_depth(values, size), (0, float(near > far))
     plane, scale, subject = _focus_value(values[0, 0], focus), blur / 100 * max(size), _matte(matte, size)
@@ -96,11 +96,6 @@ def develop(exposure: Exposure, image: Array, progress: Callable[[int, int], Non
     place = image.device if isinstance(image, Tensor) else "cpu"
     result, in_focus = (each.to(place) for each in render(exposure, progress))
     return Defocused(like(image, result.reshape(image.shape).contiguous()), like(image, in_focus))
-
-
-def _resident(image: Tensor, device: torch.device) -> torch.device:
-    """Where the whole image and its depth are kept while its tiles are rendered."""
-    return device if image.shape[0] * image.shape[1] <= RESIDENT_PIXELS else image.device
 
 
 def _matte(matte: Array | None, size: Size) -> Tensor | None:

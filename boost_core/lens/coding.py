@@ -59,5 +59,5 @@ class Coding:
 def _tables(curve: tuple[float, ...], device: torch.device) -> Tensor:
     """From a curve's values to sRGB's, and back."""
     even = np.linspace(0, 1, CURVE_POINTS)
-    srgb = encode(torch.from_numpy(np.interp(even, np.linspace(0, 1, len(curve)), curve))).numpy()
-    return torch.from_numpy(np.stack([srgb, np.interp(even, srgb, even)])).float().to(device)
+    srgb = encode(torch.from_numpy(np.interp(even, np.linspace(0, 1, len(curve)), curve).astype(np.float32))).numpy()
+    return torch.from_numpy(np.stack([srgb, np.interp(even, srgb, even)]).astype(np.float32)).to(device)

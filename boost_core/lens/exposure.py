@@ -160,7 +160,7 @@ class Exposure:
         if not (recovery or self.lens.highlight_gain):
             return
         points = Points.where(linear.amax(1) > CLIPPED[0], box, self.size)
-        if not len(points.index):
+        if not len(points.places):
             return
         lost, is_light = points.sample(self._lights).split([3, 1], 1)
         share = clipped(points.read(linear)) * smoothstep(points.read(parts.radius).abs_(), SHARP_RADIUS, LIGHT_RADIUS)

@@ -67,7 +67,7 @@ def _inverse_gains(strength: float, device: torch.device) -> Tensor:
     """For evenly spaced light from none to white's."""
     even = torch.linspace(0, 1, SHOULDER_POINTS)
     gains = _gain(even, strength)
-    return torch.from_numpy(np.interp(even * (1 + strength), even * gains, 1 / gains)).float().to(device)
+    return torch.from_numpy(np.interp(even * (1 + strength), even * gains, 1 / gains).astype(np.float32)).to(device)
 
 
 def clipped(linear: Tensor) -> Tensor:

@@ -48,7 +48,7 @@ def mixed_pixels(
         rim = (before - behind > RIM_JUMP) & (behind.abs_().minimum(before.abs_()) < 2 * showing_radius(image))
         applies |= rim
     points = Points.where(applies, box, image)
-    if not len(points.index):
+    if not len(points.places):
         return None
     own, srgb = points.read(depth), encode(points.read(linear).clamp_(0, 1))
     rule, colours = points.sample(edges.fields).split([RULE_CHANNELS, 6], 1)
@@ -63,7 +63,7 @@ def mixed_pixels(
     # A pixel's own depth there may be what is left of a ramp, and one blurred pixel among sharp ones is a hole.
     far, near = torch.where(hard, least, far), torch.where(hard, most, near)
     chosen = on_rim.flatten().nonzero()[:, 0]
-    rim_points = points._replace(index=points.index[chosen])
+    rim_points = points._replace(places=points.places[chosen])
     colours[..., chosen] = _beside(rim_points, middle[..., chosen], depth, linear, rim, colours[..., chosen])
     return Mixed(points, far, near, alpha, (4 * alpha * (1 - alpha)).sqrt_().sqrt_().maximum(on_rim), colours)
 
@@ -75,9 +75,9 @@ def _beside(points: Points, middle: Tensor, depth: Tensor, linear: Tensor, rim: 
         (axis + offsets).clamp_(0, side - 1)
         for axis, side in zip(points.rows_and_columns, points.box.size, strict=True)
     )
-    around = points._replace(index=columns.add(rows[:, None], alpha=points.box.width).flatten())
+    around = points._replace(places=columns.add(rows[:, None], alpha=points.box.width).flatten())
     depths, on_rim, colours = (
-        around.read(each)[0].unflatten(1, (len(offsets) ** 2, len(points.index))) for each in (depth, rim, linear)
+        around.read(each)[0].unflatten(1, (len(offsets) ** 2, len(points.places))) for each in (depth, rim, linear)
     )
     clear = (~on_rim).float()
     on_near = clear * (depths > middle)

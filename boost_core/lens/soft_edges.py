@@ -43,9 +43,9 @@ def find_soft_edges(
     """Depth is (1, 1, H, W) in 0..1. `radius_of` gives a depth's blur radius."""
     size = Size.of(picture.shape)
     limit = showing_radius(size)
-    rule = find_alpha_rule(depth, picture, finder, lambda side: fade(radius_of(side).abs_(), limit, 2 * limit), device)
-    grid = Size.of(rule.shape)
-    small, colour = resize(depth, grid).to(device), view(picture, grid, device).contiguous()
+    rule, small, colour = find_alpha_rule(
+        depth, picture, finder, lambda side: fade(radius_of(side).abs_(), limit, 2 * limit), device
+    )
     return SoftEdges(torch.cat([rule, side_colours(decode(colour), two_sides(rule, small, colour, None)[2])], 1))
 
 

@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..ops import Size, blur, dilate, masked_blur, resize, slope, smoothstep, span_of, view
+from ..ops import Size, blur, dilate, fade, masked_blur, resize, slope, smoothstep, span_of, view
 
 # The work is done at this short side. Blotches are far larger than its pixels.
 SIDE = 192
@@ -42,8 +42,8 @@ def calm(merged: Tensor, origin: Tensor, picture: Tensor) -> Tensor:
     far, span = origin.min(), span_of(origin)
     before, after = ((resize(values, grid) - far) / span for values in (origin, merged))
     side = grid.area**0.5 / 1.25
-    flat = 1 - smoothstep(dilate(slope(before), 2) * side, *FLAT_SLOPES)
-    quiet = flat * (1 - smoothstep(dilate(slope(after), 1) * side, *EDGE_SLOPES))
+    flat = fade(dilate(slope(before), 2) * side, *FLAT_SLOPES)
+    quiet = flat * fade(dilate(slope(after), 1) * side, *EDGE_SLOPES)
 
     change = after - before
     levels = torch.arange(DEPTH_STEPS + 1, device=merged.device).view(-1, 1, 1, 1)
@@ -52,7 +52,7 @@ def calm(merged: Tensor, origin: Tensor, picture: Tensor) -> Tensor:
         0, keepdim=True
     )
     blotch = change - sums[:, :1] / (sums[:, 1:] + 1e-6)
-    quiet = quiet * (1 - smoothstep(blotch.abs(), *OBJECT_HEIGHTS))
+    quiet = quiet * fade(blotch.abs(), *OBJECT_HEIGHTS)
 
     # The correction is carried on under nearby edges, or each would keep a rim of the blotch.
     correction = (quiet * blotch).lerp(masked_blur(blotch, quiet, 2.5, floor=0.1), 1 - quiet)
@@ -74,10 +74,10 @@ def _near_edges(colour: Tensor) -> Tensor:
 def _dark_sky(before: Tensor, colour: Tensor, near_edges: Tensor) -> tuple[Tensor, Tensor]:
     """Where the photo is plain and dark and the whole view has it far away; and how near it may be there."""
     small = F.avg_pool2d(colour, 4)
-    dark = 1 - smoothstep(small.amax(1, keepdim=True), *DARK)
-    open_sky = dark * (1 - near_edges) * (1 - smoothstep(before, *FAR))
+    dark = fade(small.amax(1, keepdim=True), *DARK)
+    open_sky = dark * (1 - near_edges) * fade(before, *FAR)
     # It goes on between and beside things, as far as it keeps its colour.
     level, shade = masked_blur(torch.cat([before, small], 1), open_sky, BROAD_SIGMA).split([1, 3], 1)
     size = Size.of(colour.shape)
-    same = 1 - smoothstep((colour - resize(shade, size)).abs_().amax(1, keepdim=True), *SAME_COLOUR)
+    same = fade((colour - resize(shade, size)).abs_().amax(1, keepdim=True), *SAME_COLOUR)
     return same * resize(blur(dilate(open_sky, 2 * BROAD_SIGMA), 1.5), size), level.maximum(before) + SKY_MARGIN

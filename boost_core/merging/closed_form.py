@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from ..ops import Size, blur, dilate, mean, resize, slope, smoothstep, spread
+from ..ops import TINY, Size, blur, dilate, mean, resize, slope, smoothstep
 from .merger import Merged, PatchBatch
 
 # Local statistics are smooth, so they are taken on a grid with this many cells along a crop's short side.
@@ -26,46 +26,53 @@ FAINT = 0.02
 
 
 class Match(NamedTuple):
-    """Three maps, standardised by the base's mean and spread; and from 0 to 1, how far the detail is trusted."""
+    """Three maps, standardised by the base's `level` and `scale`; and from 0 to 1, how far the detail is trusted."""
 
     base: Tensor
     detail: Tensor
     merged: Tensor
     trust: Tensor
+    level: Tensor
+    scale: Tensor
 
 
 def merge_closed_form(patches: PatchBatch) -> Merged:
     matched = match(patches)
-    return Merged(mean(patches.base) + spread(patches.base) * matched.merged, matched.trust)
+    return Merged(matched.level.addcmul(matched.scale, matched.merged), matched.trust)
 
 
 def match(patches: PatchBatch) -> Match:
-    base, detail = ((values - mean(values)) / spread(values) for values in (patches.base, patches.detail))
+    both = torch.cat([patches.base, patches.detail], 1)
+    levels = mean(both)
+    both = both - levels
+    scales = (mean(both.square()) + TINY**2).sqrt()
+    both = both / scales
+    base, detail = both.split(1, 1)
     size = Size.of(base.shape)
     grid = size.scaled(min(1, CELLS / min(size)))
-    matched = _match_moments(base, detail, grid, patches.crossover * min(grid))
+    matched = _match_moments(both, grid, patches.crossover * min(grid))
     agreement = smoothstep(mean(base * detail), 0, FULL_CORRELATION)
     slopes = slope(blur(torch.cat([base, matched], 1), 1))
     trust = agreement * _edges_kept(slopes, grid, patches.image_side)
-    return Match(base, matched, base.lerp(matched, trust), trust)
+    return Match(base, matched, base.lerp(matched, trust), trust, levels[:, :1], scales[:, :1])
 
 
-def _match_moments(base: Tensor, detail: Tensor, grid: Size, sigma: float) -> Tensor:
+def _match_moments(both: Tensor, grid: Size, sigma: float) -> Tensor:
     """The detail with the base's local mean and spread. Regression would shrink exactly the detail that is new."""
-    moments = blur(resize(torch.cat([base, detail, base.square(), detail.square()], 1), grid), sigma)
+    moments = blur(resize(torch.cat([both, both.square()], 1), grid), sigma)
     means, squares = moments.split(2, 1)
     base_mean, detail_mean = means.split(1, 1)
     base_variance, detail_variance = ((squares - means.square()).clamp(min=0) + VARIANCE_FLOOR).split(1, 1)
     gain = (base_variance / detail_variance).sqrt()
     line = blur(torch.cat([gain, base_mean - gain * detail_mean], 1), sigma)
-    gain, offset = resize(line, Size.of(base.shape)).split(1, 1)
-    return gain * detail + offset
+    gain, offset = resize(line, Size.of(both.shape)).split(1, 1)
+    return offset.addcmul(gain, both[:, 1:])
 
 
 def _edges_kept(slopes: Tensor, grid: Size, image_side: int) -> Tensor:
     """A patch may add edges, never erase them: a network that sees only blur or glare melts what it cannot place."""
     size, (before, after) = Size.of(slopes.shape), slopes.split(1, 1)
-    lost = (before - MARGIN * dilate(after, max(1, round(EDGE_SEARCH * image_side)))).clamp(min=0)
-    energies = torch.cat([lost.square(), before.square() + after.square()], 1)
+    lost = before.sub(dilate(after, max(1, round(EDGE_SEARCH * image_side))), alpha=MARGIN).clamp(min=0)
+    energies = torch.cat([lost.square(), before.square().addcmul(after, after)], 1)
     lost, present = blur(resize(energies, grid), DISTRUST_SIGMA * min(grid)).split(1, 1)
     return resize(torch.exp(-DISTRUST * lost / (present + FAINT / min(size))), size)

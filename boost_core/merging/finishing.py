@@ -1,5 +1,6 @@
 """From the last level's draft to inverse depth at exactly the image's size."""
 
+import math
 from dataclasses import replace
 
 import torch
@@ -22,7 +23,7 @@ def finish(draft: Draft, picture: Tensor, finder: OutlineFinder | None) -> Boost
     if draft.has_patches:
         values = calm(values, origin, picture)
     values, origin = (to_inverse_depth(each, draft.kind, origin) for each in (values, origin))
-    if not torch.stack(values.aminmax()).isfinite().all():
+    if not all(map(math.isfinite, torch.stack(values.aminmax()).tolist())):
         raise DepthBoostError("The network returned NaN or infinite depth. Set its precision to float32.")
     full = snap(values, picture, finder) if finder else resize_depth(values, size)
     if draft.own is not None:

@@ -95,7 +95,7 @@ def _painted(depth: Tensor, picture: Tensor) -> Tensor | None:
     steps = _sharp_steps(small, span_of(small)) * rise / (dilate(rise, 1) + TINY)
     if not steps.any():
         return None
-    colour_down, colour_across = gradient(view(picture, grid))
+    colour_down, colour_across = gradient(view(picture, grid, small.device))
     contrast = ((colour_down * down + colour_across * across) / (rise + TINY)).abs().amax(1, keepdim=True)
     usual = blur(torch.hypot(colour_down, colour_across).amax(1, keepdim=True), USUAL_SIGMA)
     on_edge = smoothstep(contrast / (usual + FAINT_CONTRAST), *EDGE_RATIOS)

@@ -8,18 +8,23 @@ from torch import Tensor
 
 from ..depth_map import DepthMap, quantiles_of
 from ..errors import DepthBoostError, check_range
-from ..ops import Size, one_each, resize, resize_depth
+from ..ops import Size, home_of, one_each, resize, resize_depth
 from .draft import Boosted
 
 
-def with_strength(maps: Sequence[DepthMap], strength: float, masks: Sequence[Tensor] = ()) -> list[Boosted]:
+def with_strength(
+    maps: Sequence[DepthMap], strength: float, masks: Sequence[Tensor] = (), device: torch.device | None = None
+) -> list[Boosted]:
     """From the map that boosting started from, at 0, to the boosted one, at 1. Masks are (1, 1, h, w) in 0..1."""
     check_range("strength", strength, 0, 1)
     limits = one_each(masks or [None], len(maps), "masks")
-    return [_weakened(depth, strength, mask) for depth, mask in zip(maps, limits, strict=True)]
+    return [
+        _weakened(depth, strength, mask, device or torch.device("cpu"))
+        for depth, mask in zip(maps, limits, strict=True)
+    ]
 
 
-def _weakened(depth: DepthMap, strength: float, mask: Tensor | None) -> Boosted:
+def _weakened(depth: DepthMap, strength: float, mask: Tensor | None, device: torch.device) -> Boosted:
     if not isinstance(depth, Boosted):
         raise DepthBoostError("This depth map has not been boosted, so it has no added detail to weaken.")
     if strength == 1 and mask is None:
@@ -27,8 +32,9 @@ def _weakened(depth: DepthMap, strength: float, mask: Tensor | None) -> Boosted:
 
     def blend(origin: Tensor, boosted: Tensor, mask: Tensor | None) -> Tensor:
         size = Size.of(boosted.shape)
-        share = torch.tensor(float(strength)) if mask is None else strength * resize(mask, size)
-        return resize_depth(origin, size).lerp(boosted, share)
+        home = home_of(size, device)
+        share = strength if mask is None else strength * resize(mask.to(home), size)
+        return torch.lerp(resize_depth(origin.to(home), size), boosted.to(home), share).to(boosted.device)
 
     values = blend(depth.origin, depth.values[None, None], mask)[0, 0]
     if draft := depth.draft:

@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..ops import Size, blur, dilate, resize, smoothstep, span_of
+from ..ops import TINY, Size, blur, dilate, fade, resize, span_of
 
 # Half precision and 8-bit estimates leave terraces about this high, as a share of their range, and this wide.
 TERRACE_HEIGHT = 0.002
@@ -21,10 +21,11 @@ LEVEL_ERRORS = (0.65, 1.0)
 def without_terraces(raw: Tensor) -> Tensor:
     """Smooths away only relief that is too low to be real."""
     ripple = raw - blur(raw, TERRACE_SIGMA)
-    in_terraces = ripple / (TERRACE_HEIGHT * span_of(raw))
+    spans = raw.amax((2, 3), keepdim=True) - raw.amin((2, 3), keepdim=True)
+    in_terraces = ripple / spans.mul_(TERRACE_HEIGHT).add_(TINY)
     # The clamp keeps the Gaussian clear of denormal numbers, which a CPU is slow at.
-    is_terrace = torch.exp(-in_terraces.square().clamp(max=30))
-    return raw - ripple * is_terrace
+    is_terrace = in_terraces.square_().clamp_(max=30).neg_().exp_()
+    return raw.addcmul(ripple, is_terrace, value=-1)
 
 
 def without_levels(depth: Tensor) -> Tensor:
@@ -42,5 +43,5 @@ def without_levels(depth: Tensor) -> Tensor:
     for sigma in LEVEL_SIGMAS:
         smooth, cell = blur(depth, sigma), round(sigma)
         errors = F.max_pool2d((smooth - depth).abs_().div_(height), cell, ceil_mode=True)
-        result = result.lerp(smooth, resize(1 - smoothstep(dilate(errors, 2), *LEVEL_ERRORS), size))
+        result = result.lerp(smooth, resize(fade(dilate(errors, 2), *LEVEL_ERRORS), size))
     return result

@@ -42,10 +42,9 @@ from .pictures import (
     white_level,
 )
 from .points import Points, value_at
-from .strips import RESIDENT_PIXELS, in_strips, resized_strips, strip_rows
+from .strips import home_of, in_strips, resized_strips, strip_rows
 
 __all__ = [
-    "RESIDENT_PIXELS",
     "TINY",
     "Array",
     "Box",
@@ -66,6 +65,7 @@ __all__ = [
     "filled",
     "fit",
     "gradient",
+    "home_of",
     "in_strips",
     "is_grey_batch",
     "like",

@@ -1,9 +1,10 @@
 """Checking and converting the arrays that users give: images and masks.
 
-A picture is uint8 (1, 3, H, W) on the CPU. Depth networks were trained on eight bits, they resize ten times
+A picture is uint8 (1, 3, H, W). Depth networks were trained on eight bits, they resize ten times
 faster than floats, and the same photo then gives the same plan whether it came as integers or floats.
 """
 
+import copy
 import math
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
@@ -17,10 +18,9 @@ from torch import Tensor
 from ..errors import DepthBoostError, check_pixels
 from .filters import resize
 from .geometry import Size
+from .strips import home_of, strip_rows
 
 Array = np.ndarray | Tensor
-# Rows are converted a few million values at a time, so that no full-size float copy is made.
-VALUES_PER_STRIP = 1 << 20
 # Highlights may pass white, but an average this far past it is another scale.
 MAX_MEAN = 4
 # Resampling rings a little below black; this share of values this far below it is another scale.
@@ -123,23 +123,24 @@ def one_each(items: Sequence[T], count: int, what: str) -> Sequence[T]:
 
 
 def to_picture(image: Tensor) -> Tensor:
-    """One (H, W, C) image as a picture. Alpha is left out."""
+    """One (H, W, C) image as a picture, on the same device. Alpha is left out."""
     colour = image[..., :3] if image.shape[2] >= 3 else image[..., :1].expand(-1, -1, 3)
     if colour.dtype != torch.uint8:
         colour = _to_eight_bits(colour)
-    return colour.cpu().contiguous()[None].permute(0, 3, 1, 2)
+    return colour.contiguous()[None].permute(0, 3, 1, 2)
 
 
 def _to_eight_bits(colour: Tensor) -> Tensor:
     check_levels(colour, "image")
-    rows = max(1, VALUES_PER_STRIP // colour[0].numel())
-    converted = torch.empty(colour.shape, dtype=torch.uint8)
+    converted, rows = torch.empty(colour.shape, dtype=torch.uint8, device=colour.device), strip_rows(colour)
     total, negative = 0.0, 0.0
     for source, target in zip(colour.split(rows), converted.split(rows), strict=True):
         strip = as_unit_floats(source)
-        if check_finite(strip, "image")[0] < FAR_BELOW_BLACK:
+        least, most = check_finite(strip, "image")
+        if least < FAR_BELOW_BLACK:
             negative += (strip < FAR_BELOW_BLACK).sum().item()
-        total += strip.sum().item()
+        if most > 1:
+            total += strip.sum().item()
         target.copy_((strip * 255).round_().clamp_(0, 255))
     if total > MAX_MEAN * colour.numel():
         raise DepthBoostError("The image is far brighter than white. Give floats in 0..1, uint8 or uint16.")
@@ -157,15 +158,30 @@ class Pictures(Sequence[Tensor]):
         self.size = Size(*self.images.shape[1:3])
         masks = as_masks(transparency, self.size)
         self._transparency = one_each(masks, len(self), "transparency masks") if masks else []
-        self._latest: tuple[int, Tensor] | None = None
+        self._home = self.images.device
+        self._latest: tuple[int, Tensor, Tensor] | None = None
+
+    def on(self, device: torch.device) -> "Pictures":
+        """The same batch, converted on `device` if it has room."""
+        moved = copy.copy(self)
+        moved._home, moved._latest = home_of(self.size, device), None
+        return moved
+
+    def resident(self, index: int) -> Tensor:
+        """The picture where it was converted. Indexing gives it on the CPU, where plans are made."""
+        return self._converted(index)[0]
+
+    def _converted(self, index: int) -> tuple[Tensor, Tensor]:
+        if self._latest is None or self._latest[0] != index:
+            picture = to_picture(self.images[index].to(self._home))
+            self._latest = index, picture, picture.cpu()
+        return self._latest[1:]
 
     def __len__(self) -> int:
         return len(self.images)
 
     def __getitem__(self, index: int) -> Tensor:  # type: ignore[override]
-        if self._latest is None or self._latest[0] != index:
-            self._latest = index, to_picture(self.images[index])
-        return self._latest[1]
+        return self._converted(index)[1]
 
     def __iter__(self) -> Iterator[Tensor]:
         return (self[index] for index in range(len(self)))
@@ -183,10 +199,12 @@ class Pictures(Sequence[Tensor]):
 
 def view(picture: Tensor, size: Size, device: torch.device | None = None) -> Tensor:
     """The picture at another size, as float32 in 0..1 on `device`."""
-    if Size.of(picture.shape) != size:
-        # Only a CPU resizes eight bits as they are.
-        picture = F.interpolate(picture if picture.is_cpu else picture.float(), size, mode="bicubic", antialias=True)
-        picture = picture if picture.is_cpu else picture.round_().clamp_(0, 255)
+    if picture.is_cpu and Size.of(picture.shape) != size:
+        picture = F.interpolate(picture, size, mode="bicubic", antialias=True)
+    elif Size.of(picture.shape) != size:
+        # Only a CPU resizes eight bits as they are: across and then down, rounding after each.
+        for step in ((picture.shape[2], size.width), size):
+            picture = F.interpolate(picture.float(), step, mode="bicubic", antialias=True).round_().clamp_(0, 255)
     return picture.to(device).float().div_(255)
 
 

@@ -24,9 +24,9 @@ def value_at(values: Tensor, point: tuple[float, float]) -> float:
 
 
 class Points(NamedTuple):
-    """index: into the flattened tile, which is `box` of a picture of the size `image`. Values are (N, C, n)."""
+    """places: indices into the flattened tile, which is `box` of a picture of the size `image`. Values are (N, C, n)."""
 
-    index: Tensor
+    places: Tensor
     box: Box
     image: Size
 
@@ -36,13 +36,13 @@ class Points(NamedTuple):
 
     @property
     def rows_and_columns(self) -> tuple[Tensor, Tensor]:
-        return self.index // self.box.width, self.index % self.box.width
+        return self.places // self.box.width, self.places % self.box.width
 
     def read(self, tile: Tensor) -> Tensor:
-        return tile.flatten(2).gather(2, self.index.expand(*tile.shape[:2], -1))
+        return tile.flatten(2).gather(2, self.places.expand(*tile.shape[:2], -1))
 
     def write(self, tile: Tensor, values: Tensor) -> None:
-        tile.view(*tile.shape[:2], -1).scatter_(2, self.index.expand_as(values), values)
+        tile.view(*tile.shape[:2], -1).scatter_(2, self.places.expand_as(values), values)
 
     def sample(self, fields: Tensor) -> Tensor:
         """From (1, C, h, w) fields of the whole picture. Places are clamped, since MPS has no border padding."""

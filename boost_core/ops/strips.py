@@ -18,6 +18,11 @@ GPU_STRIP_VALUES = 1 << 26
 RESIDENT_PIXELS = 32_000_000
 
 
+def home_of(image: Size, device: torch.device) -> torch.device:
+    """Where a whole picture and its maps are kept, while `device` works on them."""
+    return device if image.area <= RESIDENT_PIXELS else torch.device("cpu")
+
+
 def strip_rows(values: Tensor, factor: int = 1) -> int:
     """The rows in a strip of `values`, divided by `factor`. A GPU takes all at once."""
     return max(1, STRIP_VALUES // (values[0].numel() * factor)) if values.is_cpu else len(values)

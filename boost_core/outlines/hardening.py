@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from ..ops import TINY, dilate, erode, in_strips, smoothstep, span_of
+from ..ops import TINY, dilate, erode, fade, in_strips, span_of
 from .steps import find_steps
 
 # A pixel is on a ramp when its neighbours lie on both sides of it, the closer by this share of their whole rise.
@@ -36,6 +36,6 @@ def steepen(depth: Tensor, radius: int) -> Tensor:
     def steepened(strip: Tensor) -> Tensor:
         far, near, certainty = find_steps(strip, span, radius)
         side = (STEEPNESS * ((strip - far) / (near - far + TINY)).logit(0.01)).sigmoid()
-        return strip.lerp(far.lerp(near, side), certainty * (1 - smoothstep((near - far) / span, *LOW_HEIGHTS)))
+        return strip.lerp(far.lerp(near, side), certainty * fade((near - far) / span, *LOW_HEIGHTS))
 
     return in_strips(steepened, depth, axis=2, margin=3 * radius)

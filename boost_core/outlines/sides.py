@@ -36,7 +36,7 @@ class Sides(NamedTuple):
     def of(rule: Tensor, depth: Tensor, colour: Tensor) -> "Sides":
         """`rule` is what `rule_of` gives, enlarged to the pixels of `depth` and `colour`."""
         far, near, on_outline, by_colour, by_depth, constant = rule.split([1, 1, 1, 3, 1, 1], 1)
-        logit = (by_colour * colour).sum(1, keepdim=True) + by_depth * depth + constant
+        logit = (by_colour * colour).sum(1, keepdim=True).add_(constant).addcmul_(by_depth, depth)
         return Sides(far, near, logit, on_outline)
 
     def mixed(self, depth: Tensor) -> Tensor:

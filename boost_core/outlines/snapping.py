@@ -9,7 +9,7 @@ from torch import Tensor
 from ..ops import Size, blur, dilate, resize, resize_depth, resized_strips, smoothstep, span_of, view
 from .hardening import steepen
 from .sides import ALPHA_RULE, CELL, SIDE_RULE, OutlineFinder, Sides
-from .steps import RADIUS, find_steps
+from .steps import RADIUS
 from .tiles import find_rule
 
 # The network looks at sizes an octave apart, down to this short side, at which a depth network's errors are in sight.
@@ -54,15 +54,14 @@ def matte(depth: Tensor, picture: Tensor, finder: OutlineFinder, select: Callabl
 
 def find_alpha_rule(
     depth: Tensor, picture: Tensor, finder: OutlineFinder, wanted: Callable[[Tensor], Tensor], device: torch.device
-) -> Tensor:
-    """The rule for alpha from the finest look alone, which moves no outline far. Depth spans about 0..1.
+) -> tuple[Tensor, Tensor, Tensor]:
+    """The rule for alpha from the finest look alone, which moves no outline far. Then depth and colour on its cells.
 
-    wanted: from 0 to 1, whether a step matters that has this depth on one of its sides.
+    wanted: as for `find_rule`.
     """
     finest = _looks(Size.of(picture.shape))[-1]
     depth, colour = resize_depth(depth, finest).to(device), view(picture, finest, device).contiguous()
-    far, near, _ = find_steps(F.avg_pool2d(depth, CELL), 1)
-    return find_rule(depth, colour, finder, ALPHA_RULE, wanted(far).maximum(wanted(near)))
+    return find_rule(depth, colour, finder, ALPHA_RULE, wanted), F.avg_pool2d(depth, CELL), F.avg_pool2d(colour, CELL)
 
 
 def coarsely_snapped(depth: Tensor, small: Tensor, colour: Tensor, rule: Tensor) -> Tensor:

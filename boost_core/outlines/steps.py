@@ -19,6 +19,6 @@ def find_steps(depth: Tensor, span: Tensor | float, radius: int = RADIUS) -> tup
     far, near = erode(depth, radius), dilate(depth, radius)
     further = round(radius * WIDE_RADIUS / RADIUS) - radius
     # A slope that carries on to one side is a slope, even if it meets a plateau or the border on the other.
-    height, beyond = near - far, torch.maximum(dilate(near, further) - near, far - erode(far, further))
-    wide_height = height + 2 * beyond
-    return far, near, smoothstep(height / (wide_height + TINY), *STEP_SHARES) * smoothstep(height / span, *STEP_HEIGHTS)
+    height, beyond = near - far, torch.maximum(dilate(near, further).sub_(near), far - erode(far, further))
+    share = height / height.add(beyond, alpha=2).add_(TINY)
+    return far, near, smoothstep(share, *STEP_SHARES).mul_(smoothstep(height.div_(span), *STEP_HEIGHTS))

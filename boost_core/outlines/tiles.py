@@ -1,7 +1,8 @@
 """Running the outline network in batches of tiles, only where there are steps."""
 
 import math
-from itertools import islice
+from collections.abc import Callable
+from functools import lru_cache
 
 import torch
 import torch.nn.functional as F
@@ -16,37 +17,49 @@ TILE = 160
 OVERLAP = 32
 # An outline may be this many cells from the step that it belongs to.
 STEP_REACH = 12
-# Tiles in one call: on a CPU few enough to stay in the cache, on a GPU about half a gigabyte.
-CPU_BATCH, GPU_BATCH = 1, 16
+# A CPU takes one tile at a time, which stays in its cache. This many cover a 4K picture, in about a gigabyte.
+GPU_BATCH = 32
 
 
 def find_rule(
-    depth: Tensor, colour: Tensor, finder: OutlineFinder, channels: slice, wanted: Tensor | None = None
+    depth: Tensor,
+    colour: Tensor,
+    finder: OutlineFinder,
+    channels: slice,
+    wanted: Callable[[Tensor], Tensor] | None = None,
 ) -> Tensor:
     """One of the network's rules for a whole map, whose sides are whole cells. Away from steps it does not apply.
 
-    wanted: on the cells, from 0 to 1, the steps that matter.
+    wanted: from 0 to 1, whether a step matters that has this depth on one of its sides.
     """
     cells = Size.of(depth.shape).scaled(1 / CELL)
-    steps = find_steps(F.avg_pool2d(depth, CELL), 1)[2]
-    near_steps = blur(dilate(steps if wanted is None else steps * wanted, STEP_REACH), 2)
+    far, near, steps = find_steps(F.avg_pool2d(depth, CELL), 1)
+    if wanted:
+        steps *= wanted(torch.cat([far, near], 1)).amax(1, keepdim=True)
+    near_steps = blur(dilate(steps, STEP_REACH), 2)
     tile = Size(*(_tile_side(side) for side in cells))
     padded = Size(*(_covering(side, length) for side, length in zip(cells, tile, strict=True)))
     margins = [0, padded.width - cells.width, 0, padded.height - cells.height]
     inputs = F.pad(torch.cat([depth, colour], 1), [CELL * margin for margin in margins], mode="replicate")
-    strides = [max(1, side - OVERLAP) for side in tile]
-    occupied = F.max_pool2d(F.pad(near_steps, margins), tile, strides)[0, 0].cpu() > 0
-    corners = ((row * strides[0], column * strides[1]) for row, column in occupied.nonzero().tolist())
+    strides = Size(*(max(1, side - OVERLAP) for side in tile))
+    tiles, feather = _tiles(inputs, tile, strides, CELL), _feather(tile, depth.device)
 
-    feather = torch.outer(*(_ramp(side, depth.device) for side in tile))
-    total, weight = depth.new_zeros(1, RULE_CHANNELS, *padded), depth.new_zeros(padded)
-    while batch := list(islice(corners, CPU_BATCH if depth.is_cpu else GPU_BATCH)):
-        tiles = torch.cat([_window(inputs, corner, tile, CELL) for corner in batch])
-        for corner, rule in zip(batch, rule_of(finder(tiles[:, :1], tiles[:, 1:]), channels) * feather, strict=True):
-            _window(total, corner, tile).add_(rule)
-            _window(weight, corner, tile).add_(feather)
-    rule = _window(total.div_(weight + TINY), (0, 0), cells)
-    rule[:, 2:3] *= near_steps
+    def weighed(batch: Tensor) -> Tensor:
+        """With its weight as the last channel."""
+        return F.pad(rule_of(finder(batch[:, :1], batch[:, 1:]), channels), (0, 0, 0, 0, 0, 1), value=1).mul_(feather)
+
+    if depth.is_cpu:
+        total = depth.new_zeros(1, RULE_CHANNELS + 1, *padded)
+        occupied = _tiles(F.pad(near_steps, margins), tile, strides).amax((2, 3, 4))
+        for row, column in occupied.nonzero().tolist():
+            _tiles(total, tile, strides)[row, column].add_(weighed(tiles[row, column][None])[0])
+    else:
+        # A GPU does every tile sooner than it could say which are needed.
+        rules = torch.cat([weighed(batch) for batch in tiles.flatten(0, 1).split(GPU_BATCH)])
+        total = F.fold(rules.flatten(1).T[None], padded, tile, stride=strides)
+    total = total[..., : cells.height, : cells.width]
+    rule = total[:, :-1] / (total[:, -1:] + TINY)
+    rule[:, 2:3].mul_(near_steps)
     return rule
 
 
@@ -60,10 +73,18 @@ def _covering(cells: int, tile: int) -> int:
     return tile if cells <= tile else cells + (tile - cells) % (tile - OVERLAP)
 
 
+def _tiles(values: Tensor, tile: Size, strides: Size, scale: int = 1) -> Tensor:
+    """(rows, columns, C, h, w), as a view."""
+    for axis, side, stride in zip((2, 3), tile, strides, strict=True):
+        values = values.unfold(axis, scale * side, scale * stride)
+    return values[0].movedim(0, 2)
+
+
+def _feather(tile: Size, device: torch.device) -> Tensor:
+    return torch.outer(*(_ramp(side, device) for side in tile))
+
+
+@lru_cache(maxsize=32)
 def _ramp(side: int, device: torch.device) -> Tensor:
-    position = torch.arange(side, device=device) + 0.5
+    position = torch.arange(0.5, side, device=device)
     return smoothstep(position.minimum(side - position), 0, OVERLAP).square()
-
-
-def _window(values: Tensor, corner: tuple[int, int], tile: Size, scale: int = 1) -> Tensor:
-    return values.narrow(-2, scale * corner[0], scale * tile.height).narrow(-1, scale * corner[1], scale * tile.width)
