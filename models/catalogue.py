@@ -14,6 +14,7 @@ PRECISIONS = ("auto", "float32", "float16", "bfloat16")
 @dataclass(frozen=True)
 class Model:
     """repository: where on huggingface.co `weights` is downloaded from; without one, the user supplies a file.
+    revision: the commit that is downloaded, where one has been tried. publisher: who has a file that users fetch.
     files: the names under which the publisher's original checkpoint is kept.
     batches: false if a crop's result depends on the others in its batch.
     """
@@ -27,6 +28,8 @@ class Model:
     mean: Triple = IMAGENET_MEAN
     deviation: Triple = IMAGENET_DEVIATION
     batches: bool = True
+    revision: str | None = None
+    publisher: str = ""
 
 
 def _depth_anything(size: str, attention_share: float, licence: str, megabytes: int) -> Model:
@@ -40,8 +43,15 @@ def _depth_anything(size: str, attention_share: float, licence: str, megabytes: 
     )
 
 
-def _dpt(name: str, repository: str, spec: BackendSpec, megabytes: int, weights: str = Model.weights) -> Model:
-    return Model(name, spec, megabytes, repository, weights, mean=HALF, deviation=HALF)
+def _dpt(
+    name: str,
+    repository: str,
+    spec: BackendSpec,
+    megabytes: int,
+    weights: str = Model.weights,
+    revision: str | None = None,
+) -> Model:
+    return Model(name, spec, megabytes, repository, weights, mean=HALF, deviation=HALF, revision=revision)
 
 
 MODELS = {
@@ -50,7 +60,13 @@ MODELS = {
         _depth_anything("Small", 0.30, "Apache-2.0", 99),
         _depth_anything("Base", 0.18, "CC-BY-NC-4.0 (non-commercial)", 390),
         _depth_anything("Large", 0.14, "CC-BY-NC-4.0 (non-commercial)", 1341),
-        _dpt("dpt-large", "Intel/dpt-large", BackendSpec(384, 32, attention_share=0.064, licence="Apache-2.0"), 1367),
+        _dpt(
+            "dpt-large",
+            "Intel/dpt-large",
+            BackendSpec(384, 32, attention_share=0.064, licence="Apache-2.0"),
+            1367,
+            revision="bc15f29aa3a80d532f2ed650b5e16ac48d8958f9",
+        ),
         _dpt(
             "dpt-hybrid",
             "Intel/dpt-hybrid-midas",
@@ -73,19 +89,28 @@ MODELS = {
             deviation=HALF,
             # It picks its indoor or outdoor head by a vote of the whole batch.
             batches=False,
+            revision="f364d4c7936e91f465abba182208dd68142bf0ca",
         ),
         Model(
             "midas-v2",
             BackendSpec(384, 32, convolutional=True, licence="MIT"),
             422,
             files=("midas_v21_384.pt", "model-f6b98070.pt", "model-f46da743.pt"),
+            publisher="Intel Labs, at https://github.com/isl-org/MiDaS",
         ),
-        Model("sgr", BackendSpec(448, 32, convolutional=True, licence="research only"), 209, files=("model.pth.tar",)),
+        Model(
+            "sgr",
+            BackendSpec(448, 32, convolutional=True, licence="research only"),
+            209,
+            files=("model.pth.tar",),
+            publisher="Ke Xian, at https://github.com/KexianHust/Structure-Guided-Ranking-Loss",
+        ),
         Model(
             "leres",
             BackendSpec(448, 32, "depth", convolutional=True, licence="non-commercial, no redistribution"),
             531,
             files=("res101.pth",),
+            publisher="the University of Adelaide, at https://github.com/aim-uofa/AdelaiDepth",
         ),
     )
 }
@@ -94,4 +119,5 @@ DEFAULT_MODEL = "depth-anything-v2-small"
 MERGERS = ("closed-form", "network", "paper-unet")
 DEFAULT_MERGER = "closed-form"
 PAPER_MERGER_FILE = "latest_net_G.pth"
+PAPER_MERGER_PUBLISHER = "the paper's authors, at https://github.com/compphoto/BoostingMonocularDepth"
 PAPER_MERGER_LICENCE = "academic use only"

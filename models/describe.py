@@ -4,13 +4,17 @@ import json
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ..boost_core.errors import DepthBoostError
 from ..boost_core.spec import BackendSpec
-from .catalogue import HALF, IMAGENET_DEVIATION, IMAGENET_MEAN, MODELS, Model
+from .catalogue import HALF, IMAGENET_DEVIATION, IMAGENET_MEAN, MODELS, Model, Triple
 from .checkpoint import identify, read_tensors, reading
 
 # Attention's share of a pass in a typical vision transformer; it only affects the cost shown for large inputs.
 TYPICAL_ATTENTION_SHARE = 0.1
+# The preprocessor's steps that are honoured, or that planning does in its own way.
+STEPS = ("do_rescale", "do_normalize", "do_resize", "do_pad", "do_convert_rgb")
 
 
 def describe(name_or_path: str | Path) -> Model:
@@ -39,8 +43,11 @@ def _describe_folder(folder: Path) -> Model:
     processor = json.loads(processor_file.read_bytes()) if processor_file.exists() else {}
     family, encoder = config["model_type"], config.get("backbone_config") or {}
     patch = encoder.get("patch_size") or config.get("patch_size") or 16
-    size: Any = processor.get("size") or encoder.get("image_size") or config.get("image_size") or 384
-    metric = family in ("zoedepth", "glpn") or config.get("depth_estimation_type") == "metric"
+    resized = processor.get("do_resize", True) and processor.get("size")
+    size: Any = resized or encoder.get("image_size") or config.get("image_size") or 384
+    # DINOv2's own DPT heads were trained on measured distances.
+    metric = family in ("zoedepth", "glpn") or (family, encoder.get("model_type")) == ("dpt", "dinov2")
+    metric |= config.get("depth_estimation_type") == "metric"
     spec = BackendSpec(
         min(side for side in size.values() if side) if isinstance(size, dict) else size,
         # DPT's coarsest stage halves the patch grid; Depth Anything resizes its stages to match instead.
@@ -48,13 +55,19 @@ def _describe_folder(folder: Path) -> Model:
         kind="metric depth" if metric else "inverse depth",
         attention_share=TYPICAL_ATTENTION_SHARE,
     )
-    usual = {"depth_anything": (IMAGENET_MEAN, IMAGENET_DEVIATION), "glpn": ((0, 0, 0), (1, 1, 1))}
-    mean, deviation = usual.get(family, (HALF, HALF))
-    return Model(
-        folder.name,
-        spec,
-        megabytes=0,
-        mean=tuple(processor.get("image_mean", mean)),
-        deviation=tuple(processor.get("image_std", deviation)),
-        batches=family != "zoedepth",
+    mean, deviation = _normalisation(family, processor)
+    return Model(folder.name, spec, megabytes=0, mean=mean, deviation=deviation, batches=family != "zoedepth")
+
+
+def _normalisation(family: str, processor: dict[str, Any]) -> tuple[Triple, Triple]:
+    """For crops in 0..1, to the same effect as the preprocessor has on eight bits."""
+    if unknown := [name for name, on in processor.items() if name.startswith("do_") and on and name not in STEPS]:
+        raise DepthBoostError(f"its preprocessor asks for {unknown[0]}, which Depth Boost cannot do")
+    usual: Any = {"depth_anything": (IMAGENET_MEAN, IMAGENET_DEVIATION), "glpn": (0, 1)}.get(family, (HALF, HALF))
+    given: Any = processor.get("image_mean") or usual[0], processor.get("image_std") or usual[1]
+    white = 255 * (processor.get("rescale_factor", 1 / 255) if processor.get("do_rescale", True) else 1)
+    mean, deviation = (
+        tuple((np.broadcast_to(each, 3) / white).tolist())
+        for each in (given if processor.get("do_normalize", True) else (0, 1))
     )
+    return mean, deviation

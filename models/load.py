@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor
@@ -11,8 +12,12 @@ from ..boost_core.errors import DepthBoostError
 from .catalogue import DEFAULT_MODEL, MODELS
 from .checkpoint import identify, read_tensors, reading
 from .describe import describe, model_named
+from .devices import choose_device, choose_dtype
 from .locate import fetch, search_folders
-from .network import Body, Network, choose_device, choose_dtype
+from .network import Body, Network
+
+if TYPE_CHECKING:
+    from .download import DownloadProgress
 
 
 def load_backend(
@@ -32,11 +37,15 @@ def load_backend(
 
 
 def load_network(
-    name_or_path: str | Path, device: torch.device, dtype: torch.dtype, folders: Sequence[Path]
+    name_or_path: str | Path,
+    device: torch.device,
+    dtype: torch.dtype,
+    folders: Sequence[Path],
+    progress: "DownloadProgress | None" = None,
 ) -> Network:
     """Prepared for `device` but still on the CPU, so that a host can decide when to move it."""
     named = MODELS.get(name_or_path) if isinstance(name_or_path, str) else None
-    path = fetch(named, folders) if named else Path(name_or_path)
+    path = fetch(named, folders, progress) if named else Path(name_or_path)
     if path.is_file():
         tensors = read_tensors(path)
         model = model_named(identify(tensors, path), path)

@@ -1,15 +1,24 @@
 """Finding a model's files: on disk first, then by one download."""
 
+import json
 import os
+import pickle
+import zipfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+from safetensors import SafetensorError, safe_open
 
 from ..boost_core.errors import DepthBoostError
 from .catalogue import MODELS, Model
 
+if TYPE_CHECKING:
+    from .download import DownloadProgress
+
 # Deep enough for controlnet_aux's `publisher/repository/file` and the hub's `repository/snapshots/commit/file`.
 SEARCH_DEPTH = 3
-CONFIGURATION = ("config.json", "preprocessor_config.json")
+WEIGHTS = ("model.safetensors", "pytorch_model.bin")
 
 
 def search_folders(given: Sequence[str | Path] = ()) -> list[Path]:
@@ -32,38 +41,63 @@ def find(model: Model, folders: Sequence[Path]) -> Path | None:
     from huggingface_hub import try_to_load_from_cache
 
     if model.repository:
-        for folder in folders:
-            for name in (model.name, model.repository.partition("/")[2]):
-                if (folder / name / "config.json").is_file():
-                    return folder / name
-        weights, config = (try_to_load_from_cache(model.repository, name) for name in (model.weights, "config.json"))
-        if isinstance(weights, str) and isinstance(config, str):
-            return Path(weights).parent
+        names = model.name, model.repository.partition("/")[2]
+        cached = (
+            try_to_load_from_cache(model.repository, "config.json", revision=each) for each in (model.revision, None)
+        )
+        places = [folder / name for folder in folders for name in names]
+        places += [Path(config).parent for config in cached if isinstance(config, str)]
+        if found := next(filter(is_whole_model, places), None):
+            return found
     return find_file(model.files, folders)
 
 
-def fetch(model: Model, folders: Sequence[Path]) -> Path:
-    from huggingface_hub import snapshot_download
+def is_whole_model(folder: Path) -> bool:
+    """Whether a `transformers` folder has its configuration and all of its weights, to the last byte."""
+    try:
+        indices = [json.loads(path.read_bytes())["weight_map"] for path in folder.glob("*.index.json")]
+        choices = [[name] for name in WEIGHTS] + [set(index.values()) for index in indices]
+        has_weights = any(all(_is_whole(folder / name) for name in names) for names in choices)
+        return has_weights and (folder / "config.json").is_file()
+    except (OSError, ValueError, KeyError):
+        return False
 
+
+def _is_whole(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    if path.suffix == ".safetensors":
+        try:
+            with safe_open(path, "numpy"):
+                return True
+        except SafetensorError:
+            return False
+    # A zip keeps its index at its end. Older pickles have no way to tell.
+    with path.open("rb") as file:
+        return file.read(1) == pickle.PROTO or zipfile.is_zipfile(path)
+
+
+def fetch(model: Model, folders: Sequence[Path], progress: "DownloadProgress | None" = None) -> Path:
     if path := find(model, folders):
         return path
     if not model.repository:
         raise DepthBoostError(
-            f"{model.name} is never downloaded (its terms: {model.spec.licence}). Get {model.files[0]} from its "
-            f"publisher and put it in {folders[0]}. {_on_disk(folders)}"
+            f"{model.name} is never downloaded (its terms: {model.spec.licence}). Get {model.files[0]} from "
+            f"{model.publisher}, and put it in {folders[0]}. {_on_disk(folders)}"
         )
+    from .download import cause_of, download
+
     try:
-        folder = Path(snapshot_download(model.repository, allow_patterns=[*CONFIGURATION, model.weights]))
-        # Offline, the library hands back an interrupted download as if it were whole.
-        (folder / model.weights).stat()
+        return download(model, progress)
     except Exception as error:  # The hub's, its HTTP client's and the file system's errors have no common base.
-        cause = error.strerror if isinstance(error, OSError) and error.strerror else type(error).__name__
+        halves = [folder / model.name for folder in folders if (folder / model.name).is_dir()]
+        state = f"is half-downloaded in {halves[0]}" if halves else "is not on disk"
         raise DepthBoostError(
-            f"{model.name} is not on disk, and downloading it failed ({cause}). Check the connection, or put "
-            f"config.json and {model.weights} from https://huggingface.co/{model.repository} in "
-            f"{folders[0] / model.name}. {_on_disk(folders)}"
+            f"{model.name} {state}, and downloading it failed ({cause_of(error)}). Check the connection and try again. "
+            "Behind a proxy, set HTTPS_PROXY; to use a mirror, set HF_ENDPOINT to its address. Or put config.json and "
+            f"{model.weights} from https://huggingface.co/{model.repository} in {folders[0] / model.name}. "
+            f"{_on_disk(folders)}"
         ) from error
-    return folder
 
 
 def _on_disk(folders: Sequence[Path]) -> str:

@@ -7,7 +7,7 @@ import torch
 
 from ..boost_core.errors import DepthBoostError
 from ..boost_core.merging import Merged, Merger, PatchBatch, merge_closed_form
-from .catalogue import DEFAULT_MERGER, MERGERS, PAPER_MERGER_FILE, PAPER_MERGER_LICENCE
+from .catalogue import DEFAULT_MERGER, MERGERS, PAPER_MERGER_FILE, PAPER_MERGER_LICENCE, PAPER_MERGER_PUBLISHER
 from .checkpoint import identify, load_strictly, read_tensors, reading
 from .locate import find_file, search_folders
 from .merge_network import MergeNetwork
@@ -48,7 +48,8 @@ def _locate(merger: str | Path, folders: Sequence[Path]) -> Path:
             return path
         raise DepthBoostError(
             f"The paper's merge weights are for {PAPER_MERGER_LICENCE} and are never downloaded. "
-            f"If you hold {PAPER_MERGER_FILE}, put it in {folders[0]}; otherwise choose another merger."
+            f"Get {PAPER_MERGER_FILE} from {PAPER_MERGER_PUBLISHER}, and put it in {folders[0]}; "
+            "or choose another merger."
         )
     if not Path(merger).is_file():
         raise DepthBoostError(f"{str(merger)!r} is neither a file nor one of the mergers: {', '.join(MERGERS)}.")

@@ -4,6 +4,7 @@ It outputs no depth and no colour of its own. It chooses which nearby depths sta
 votes, each linear in a pixel's colour or depth. So it cannot overshoot, and its rule applies at any resolution.
 """
 
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -36,11 +37,11 @@ LOGIT_GAIN = 3
 KEEP_LOGIT = -1.5
 
 
-class Step(NamedTuple):
-    """One scale's view of the step near each cell.
+class Steps(NamedTuple):
+    """Each scale's view of the step near each cell. All are (scales, N, C, h, w).
 
-    weights: (N, 2, h, w), how well each cell stands for the far and the near side.
-    colour_vote, depth_vote: (N, 4, h, w) and (N, 2, h, w), planes that give -1/2 on the far side and 1/2 on the near.
+    weights: how well each cell stands for the far and the near side.
+    colour_vote, depth_vote: planes of 4 and 2 channels that give -1/2 on the far side and 1/2 on the near.
     """
 
     weights: Tensor
@@ -57,131 +58,135 @@ class OutlineNetwork(nn.Module):
     def forward(self, depth: Tensor, colour: Tensor) -> Tensor:
         """An OutlineFinder."""
         cell_depth, cell_colour = F.avg_pool2d(depth, CELL), F.avg_pool2d(colour, CELL)
-        steps = [_step(cell_depth, cell_colour, *scale) for scale in SCALES]
-        brightness_vote, texture = _texture(colour, cell_colour, steps[1].colour_vote)
-        outputs = self.unet.run(torch.cat([*(step.features for step in steps), texture], 1)) * LOGIT_GAIN
-        choices, hard, soft = outputs.split([2 * SIDE_OUTPUTS, RULE_OUTPUTS, RULE_OUTPUTS], 1)
-        colour_votes = [*(step.colour_vote for step in steps), brightness_vote]
-        depth_votes = [step.depth_vote for step in steps[:DEPTH_VOTES]]
-        rules = [_rule(each, colour_votes, depth_votes) for each in (hard, soft)]
-        return torch.cat([_sides(choices, cell_depth, steps), *rules], 1)
+        steps = _steps(cell_depth, cell_colour)
+        brightness_vote, texture = _texture(colour, cell_colour, steps.colour_vote[1])
+        outputs = self.unet.run(torch.cat([*steps.features, texture], 1)) * LOGIT_GAIN
+        choices, rules = outputs.split([2 * SIDE_OUTPUTS, 2 * RULE_OUTPUTS], 1)
+        votes = [*steps.colour_vote, brightness_vote], steps.depth_vote[:DEPTH_VOTES].unbind()
+        return torch.cat([_sides(choices, cell_depth, steps.weights), _rules(rules, *votes)], 1)
 
 
-def _step(depth: Tensor, colour: Tensor, pool: int, radius: int, sigma: float) -> Step:
-    extremes = dilate(F.max_pool2d(torch.cat([-depth, depth], 1), pool), radius)
-    below, above = _enlarged(extremes, pool).split(1, 1)
-    height = (below + above).clamp(min=0)
-    nearness = (depth + below) / (height + 1e-6)
-    purity = torch.cat([1 - nearness, nearness], 1).clamp(0.03, 1).square().square()
-    weights = purity * (height.square() + 1e-6)
+def _steps(depth: Tensor, colour: Tensor) -> Steps:
+    signed = torch.cat([-depth, depth], 1)
+    extremes = [_enlarged(dilate(F.max_pool2d(signed, pool), radius), pool) for pool, radius, _ in SCALES]
+    room = torch.stack(extremes) - signed
+    height = room.sum(2, keepdim=True).clamp(min=0)
+    nearness = room[:, :, :1] / (height + 1e-6)
+    weights = torch.cat([1 - nearness, nearness], 2).clamp(0.03, 1).square().square() * (height.square() + 1e-6)
 
     moments = torch.cat([torch.ones_like(depth), depth, colour, _products(colour)], 1)
-    sums = _gathered(rearrange(weights[:, :, None] * moments[:, None], "n side c h w -> n (side c) h w"), pool, sigma)
-    far, near = (each[:, 1:] / each[:, :1] for each in sums.chunk(2, 1))
-    (far_depth, far_colour, _), (near_depth, near_colour, _) = (each.split([1, 3, 6], 1) for each in (far, near))
-    far_covariance, near_covariance = _covariance(far[:, 1:]), _covariance(near[:, 1:])
-    colour_vote, separation = _discriminant(far_colour, near_colour, far_covariance + near_covariance)
-    rise = (near_depth - far_depth).clamp(min=0) + HEIGHT_FLOOR
-    depth_vote = torch.cat([torch.ones_like(rise), -(far_depth + near_depth) / 2], 1) / rise
-    spreads = [_trace(each).clamp(min=0) for each in (far_covariance, near_covariance)]
-
-    parts = [colour_vote, depth_vote, far_colour, near_colour, *spreads, rise.log() / 2 + 1, separation]
-    colour_vote, depth_vote, far_colour, near_colour, far_spread, near_spread, facts = _enlarged(
-        torch.cat(parts, 1), pool
-    ).split([4, 2, 3, 3, 1, 1, 2], 1)
-    far_distance, near_distance = (
-        (colour - each).square().sum(1, keepdim=True) + COLOUR_NOISE for each in (far_colour, near_colour)
-    )
-    ratios = [far_distance / near_distance, far_distance / (far_spread + COLOUR_NOISE)]
-    ratios.append(near_distance / (near_spread + COLOUR_NOISE))
-    votes = torch.cat([_cast(colour_vote, colour), _cast(depth_vote, depth)], 1)
-    features = torch.cat([2 * votes.clamp(-1.2, 1.2), facts, torch.cat(ratios, 1).log() / 2.5], 1)
-    return Step(weights, colour_vote, depth_vote, features)
+    sums = [
+        _gathered(each[:, :, None] * moments[:, None], pool, sigma)
+        for each, (pool, _, sigma) in zip(weights, SCALES, strict=True)
+    ]
+    # The scales' grids are laid end to end, so that one pass serves them all.
+    facts = _facts(torch.cat([each.flatten(3) for each in sums], 3)).split([each[0, 0, 0].numel() for each in sums], 2)
+    enlarged = [
+        _enlarged(each.unflatten(2, grid.shape[3:]), pool)
+        for each, grid, (pool, _, _) in zip(facts, sums, SCALES, strict=True)
+    ]
+    colour_vote, depth_vote, colours, spreads, sizes = torch.stack(enlarged).split([4, 2, 6, 2, 2], 2)
+    distances = (colours.unflatten(2, (2, 3)) - colour[:, None]).square().sum(3) + COLOUR_NOISE
+    ratios = torch.cat([distances[:, :, :1] / distances[:, :, 1:], distances / spreads], 2)
+    by_colour = (colour_vote[:, :, :3] * colour).sum(2, keepdim=True) + colour_vote[:, :, 3:]
+    votes = torch.cat([by_colour, depth_vote[:, :, 1:].addcmul(depth_vote[:, :, :1], depth)], 2)
+    features = torch.cat([2 * votes.clamp(-1.2, 1.2), sizes, ratios.log() / 2.5], 2)
+    return Steps(weights, colour_vote, depth_vote, features)
 
 
-def _products(colour: Tensor) -> Tensor:
-    red, green, blue = colour.split(1, 1)
-    return torch.cat([red * colour, green * colour[:, 1:], blue * blue], 1)
+def _facts(sums: Tensor) -> Tensor:
+    """From each side's weighted moments, (N, 2, 11, n): both votes, each side's colour and spread, and two sizes."""
+    depths, colours, products = (sums[:, :, 1:] / sums[:, :, :1]).split([1, 3, 6], 2)
+    covariances = products - _products(colours, 2)
+    spreads = covariances[:, :, 0] + covariances[:, :, 3] + covariances[:, :, 5]
+    colour_vote, separation = _discriminant(colours, covariances.sum(1), spreads.sum(1, keepdim=True))
+    rise = (depths[:, 1] - depths[:, 0]).clamp(min=0) + HEIGHT_FLOOR
+    depth_vote = rise.reciprocal(), depths.sum(1) / (-2 * rise)
+    sides = colours.flatten(1, 2), spreads.clamp(min=0) + COLOUR_NOISE
+    return torch.cat([*colour_vote, *depth_vote, *sides, rise.log() / 2 + 1, separation], 1)
 
 
-def _trace(covariance: Tensor) -> Tensor:
-    rr, _, _, gg, _, bb = covariance.split(1, 1)
-    return rr + gg + bb
+def _products(colour: Tensor, axis: int = 1) -> Tensor:
+    """rr, rg, rb, gg, gb, bb."""
+    red, green, blue = colour.split(1, axis)
+    return torch.cat([red * colour, green * colour.narrow(axis, 1, 2), blue * blue], axis)
 
 
-def _covariance(moments: Tensor) -> Tensor:
-    """From the means of (r, g, b, rr, rg, rb, gg, gb, bb), the last six entries' central moments."""
-    return moments[:, 3:] - _products(moments[:, :3])
-
-
-def _discriminant(far: Tensor, near: Tensor, covariance: Tensor) -> tuple[Tensor, Tensor]:
+def _discriminant(colours: Tensor, covariance: Tensor, trace: Tensor) -> tuple[tuple[Tensor, Tensor], Tensor]:
     """Fisher's linear discriminant between two mean colours, and from 0 to 1 how well it separates them."""
     rr, rg, rb, gg, gb, bb = covariance.split(1, 1)
-    floor = COLOUR_NOISE + 0.01 * _trace(covariance).abs()
-    rows = torch.cat([rr + floor, rg, rb, rg, gg + floor, gb, rb, gb, bb + floor], 1).split(3, 1)
+    rr, gg, bb = (torch.cat([rr, gg, bb], 1) + COLOUR_NOISE).add(trace.abs(), alpha=0.01).split(1, 1)
+    # The first two rows come again, so that each row's two followers are a window.
+    rows = torch.cat([rr, rg, rb, rg, gg, gb, rb, gb, bb, rr, rg, rb, rg, gg, gb], 1).unflatten(1, (5, 3))
     # Cramer's rule, since MPS has no solver.
-    cofactors = [_cross(rows[index - 2], rows[index - 1]) for index in range(3)]
-    contrast = near - far
-    direction = torch.cat([_dot(each, contrast) for each in cofactors], 1) / _dot(rows[0], cofactors[0])
+    cofactors = torch.linalg.cross(rows[:, 1:4], rows[:, 2:], dim=2)
+    contrast = colours[:, 1] - colours[:, 0]
+    direction = (cofactors * contrast[:, None]).sum(2) / _dot(rows[:, 0], cofactors[:, 0])
     score = _dot(direction, contrast).clamp(min=0)
     normal = direction / (score + 1)
-    return torch.cat([normal, -_dot(normal, far + near) / 2], 1), score / (score + 4)
+    return (normal, _dot(normal, colours.sum(1)) / -2), score / (score + 4)
 
 
 def _texture(colour: Tensor, cell_colour: Tensor, colour_vote: Tensor) -> tuple[Tensor, Tensor]:
     """A vote for what is brighter than its surroundings; and the photo's edges and strands, within each cell too."""
     around = _gathered(cell_colour, 1, 1.5)
     detail = cell_colour - around
-    contrast = (_gathered(detail.square().mean(1, keepdim=True), 1, 2) + COLOUR_NOISE).sqrt()
-    vote = torch.cat([torch.full_like(around, 1 / 3), -around.mean(1, keepdim=True)], 1) / (3 * contrast)
+    per_contrast = (_gathered(_dot(detail, detail), 1, 2) / 3 + COLOUR_NOISE).rsqrt() / 3
+    vote = torch.cat([torch.full_like(around, 1 / 3), around.sum(1, keepdim=True) / -3], 1) * per_contrast
     inside = rearrange(colour, "n c (h y) (w x) -> n c (y x) h w", y=CELL, x=CELL) - cell_colour[:, :, None]
-    brightness, by_colour = inside.mean(1) / contrast, 4 * (inside * colour_vote[:, :3, None]).sum(1)
+    brightness, by_colour = inside.sum(1) * per_contrast, 4 * (inside * colour_vote[:, :3, None]).sum(1)
     return vote, 1.5 * torch.cat([12 * detail, brightness, by_colour], 1).tanh()
 
 
-def _sides(choices: Tensor, depth: Tensor, steps: list[Step]) -> Tensor:
+def _sides(choices: Tensor, depth: Tensor, weights: Tensor) -> Tensor:
     """The far and the near depth: normalised convolutions, whose samples and scales the network weighs."""
     trust, preference = choices.split([2, 2 * len(SCALES)], 1)
-    trust = trust.sigmoid() + 1e-3
-    shares = rearrange(preference, "n (scale side) h w -> n scale side h w", side=2).softmax(1)
-    sides = torch.zeros_like(trust)
-    for step, share, (pool, _, sigma) in zip(steps, shares.unbind(1), SCALES, strict=True):
-        weights = step.weights * trust
-        total, weight = _gathered(torch.cat([weights * depth, weights], 1), pool, sigma).chunk(2, 1)
-        sides = sides + share * _enlarged(total / weight, pool)
-    return sides
+    shares = rearrange(preference, "n (scale side) h w -> scale n side h w", side=2).softmax(0)
+    weights = weights * (trust.sigmoid() + 1e-3)
+    means = [
+        _enlarged(torch.div(*_gathered(each, pool, sigma).chunk(2, 1)), pool)
+        for each, (pool, _, sigma) in zip(torch.cat([weights * depth, weights], 2), SCALES, strict=True)
+    ]
+    return (shares * torch.stack(means)).sum(0)
 
 
-def _rule(outputs: Tensor, colour_votes: list[Tensor], depth_votes: list[Tensor]) -> Tensor:
-    gate, constant, *weights = outputs.split(1, 1)
-    by_colour = sum(weight * vote for weight, vote in zip(weights, colour_votes, strict=False))
-    by_depth = sum((1 + weight) * vote for weight, vote in zip(weights[COLOUR_VOTES:], depth_votes, strict=True))
-    assert isinstance(by_colour, Tensor) and isinstance(by_depth, Tensor)
-    constant = constant + by_colour[:, 3:] + by_depth[:, 1:]
-    return torch.cat([(gate + KEEP_LOGIT).sigmoid(), by_colour[:, :3], by_depth[:, :1], constant], 1)
+def _rules(outputs: Tensor, colour_votes: Sequence[Tensor], depth_votes: Sequence[Tensor]) -> Tensor:
+    """The rule for a pixel's side, then the one for alpha."""
+    gate, constant, colour_weights, depth_weights = outputs.unflatten(1, (2, -1)).split(
+        [1, 1, COLOUR_VOTES, DEPTH_VOTES], 2
+    )
+    by_colour, by_depth = _weighed(colour_votes, colour_weights), _weighed(depth_votes, depth_weights + 1)
+    constant = constant + by_colour[:, :, 3:] + by_depth[:, :, 1:]
+    return torch.cat([(gate + KEEP_LOGIT).sigmoid(), by_colour[:, :, :3], by_depth[:, :, :1], constant], 2).flatten(
+        1, 2
+    )
 
 
-def _cast(plane: Tensor, values: Tensor) -> Tensor:
-    return _dot(plane[:, :-1], values) + plane[:, -1:]
+def _weighed(votes: Sequence[Tensor], weights: Tensor) -> Tensor:
+    total = votes[0][:, None] * weights[:, :, :1]
+    for vote, weight in zip(votes[1:], weights.split(1, 2)[1:], strict=True):
+        total.addcmul_(vote[:, None], weight)
+    return total
 
 
 def _dot(first: Tensor, second: Tensor) -> Tensor:
     return (first * second).sum(1, keepdim=True)
 
 
-def _cross(first: Tensor, second: Tensor) -> Tensor:
-    return (first * second.roll(-1, 1) - first.roll(-1, 1) * second).roll(-1, 1)
-
-
 def _gathered(values: Tensor, pool: int, sigma: float) -> Tensor:
     """Pooled and blurred. On tiles, two matrix products are the fastest filter, forwards and backwards."""
-    down, across = (_gathering(side, pool, sigma, values.device) for side in values.shape[2:])
-    return down @ (values @ across.T)
+    down, across = (_gathering(side, pool, sigma, values.device) for side in values.shape[-2:])
+    return _times(down, values @ across.T)
+
+
+def _times(matrix: Tensor, values: Tensor) -> Tensor:
+    planes = values.flatten(0, -3)
+    return torch.bmm(matrix.expand(len(planes), -1, -1), planes).unflatten(0, values.shape[:-2])
 
 
 def _enlarged(values: Tensor, pool: int) -> Tensor:
-    down, across = (_enlarging(side, pool, values.device) for side in values.shape[2:])
-    return (down @ values) @ across.T
+    down, across = (_enlarging(side, pool, values.device) for side in values.shape[-2:])
+    return _times(down, values) @ across.T
 
 
 @cache

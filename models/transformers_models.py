@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import transformers
@@ -17,6 +18,8 @@ from .network import Body
 NEVER_USED = "fusion_stage.layers.0.residual_layer1"
 # The rows and columns of tokens in the pass that this thread is making. Threads may share a network.
 _GRID: ContextVar[tuple[int, int]] = ContextVar("grid")
+# The library's verbosity belongs to the whole process, so one thread loads at a time.
+_LOADING = Lock()
 
 
 class TransformersBody(Body):
@@ -48,15 +51,16 @@ def _interpolate_positions(_: nn.Module, args: tuple, kwargs: dict) -> tuple[tup
 @contextmanager
 def _quiet() -> Iterator[None]:
     """We report what is missing ourselves; the library would tell users to retrain a model that is whole."""
-    verbosity, bars = transformers.logging.get_verbosity(), transformers.logging.is_progress_bar_enabled()
-    transformers.logging.set_verbosity(logging.ERROR)
-    transformers.logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        transformers.logging.set_verbosity(verbosity)
-        if bars:
-            transformers.logging.enable_progress_bar()
+    with _LOADING:
+        verbosity, bars = transformers.logging.get_verbosity(), transformers.logging.is_progress_bar_enabled()
+        transformers.logging.set_verbosity(logging.ERROR)
+        transformers.logging.disable_progress_bar()
+        try:
+            yield
+        finally:
+            transformers.logging.set_verbosity(verbosity)
+            if bars:
+                transformers.logging.enable_progress_bar()
 
 
 def load_folder(folder: Path) -> TransformersBody:

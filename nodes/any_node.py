@@ -1,12 +1,13 @@
 """A pair of nodes between which any IMAGE -> IMAGE depth node does the estimating."""
 
-from itertools import islice
+from itertools import groupby, islice
 from typing import Any
 
+import torch
 from torch import Tensor
 
 from ..boost_core.depth_map import raw_map
-from ..boost_core.errors import DepthBoostError
+from ..boost_core.errors import MAX_PASSES, DepthBoostError, check_range
 from ..boost_core.estimate import Estimates, cut_crops
 from ..boost_core.ops import Pictures, as_batch
 from ..boost_core.pipeline import plan_pictures, run_plans
@@ -21,6 +22,8 @@ from .sockets import CATEGORY
 # Each image's plan, and its preset. Not a PLAN, which holds only the patches that follow a base.
 CROP_PLAN = io.Custom("DEPTH_BOOST_CROP_PLAN")
 CropPlan = tuple[list[ImagePlan], Settings]
+# A whole balanced plan fits. Graphs that were saved without a batch size get 1, here and in web/batch_size.js.
+NEW_BATCH_SIZE = 64
 
 
 class DepthBoostSplitCrops(io.ComfyNode):
@@ -40,9 +43,19 @@ class DepthBoostSplitCrops(io.ComfyNode):
                 sockets.clip_input(),
                 io.Mask.Input("mask", optional=True, tooltip="Patches go only where this is white."),
                 *sockets.framing_inputs(),
+                io.Int.Input(
+                    "batch_size",
+                    default=NEW_BATCH_SIZE,
+                    min=1,
+                    max=MAX_PASSES,
+                    optional=True,
+                    tooltip="Crops sent to your depth node at once. Lower it if that node runs out of memory.",
+                ),
             ],
             outputs=[
-                io.Image.Output("crops", is_output_list=True, tooltip="To your depth node, which runs once for each."),
+                io.Image.Output(
+                    "crops", is_output_list=True, tooltip="To your depth node, which runs once for each batch."
+                ),
                 CROP_PLAN.Output("crop_plan", tooltip="To Merge Crops."),
             ],
             hidden=[io.Hidden.unique_id],
@@ -57,19 +70,26 @@ class DepthBoostSplitCrops(io.ComfyNode):
         clip: bool,
         mask: Tensor | None = None,
         transparency: Tensor | None = None,
+        batch_size: int = 1,
         **framing: Any,
     ) -> io.NodeOutput:
+        check_range("batch_size", batch_size, 1, MAX_PASSES)
         pictures, settings = sockets.pictures(image, transparency), settings_of(preset, **framing)
         plans = plan_pictures(pictures, BackendSpec(native_size), settings, clip, sockets.masks(mask, pictures.size))
         display.show_cost(cls, plans)
         shown = (plan.base.framing.shown(picture) for picture, plan in zip(pictures, plans, strict=True))
-        views = [
-            crop.permute(0, 2, 3, 1).contiguous()
+        views = (
+            crop.permute(0, 2, 3, 1)
             for picture, plan in zip(shown, plans, strict=True)
             for level in plan.whole.levels
             for crop in cut_crops(picture, level)
-        ]
-        return io.NodeOutput(views, (plans, settings))
+        )
+        batches = []
+        for _, alike in groupby(views, lambda crop: crop.shape):
+            while batch := list(islice(alike, batch_size)):
+                display.check_cancelled()
+                batches.append(torch.cat(batch).contiguous())
+        return io.NodeOutput(batches, (plans, settings))
 
 
 class DepthBoostMergeCrops(io.ComfyNode):

@@ -1,14 +1,17 @@
 """Choosing the depth network."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import torch
 
-from ..boost_core.errors import check_choice
+from ..boost_core.errors import DepthBoostError, check_choice
 from ..models.catalogue import DEFAULT_MODEL, MODELS, PRECISIONS
+from ..models.core_networks import core_network
+from ..models.devices import choose_dtype
 from ..models.load import load_network
-from ..models.locate import search_folders
-from ..models.network import choose_dtype
+from ..models.locate import is_whole_model, search_folders
 from .host import display, io, memory, model_files
 from .sockets import BACKEND, CATEGORY, choice
 
@@ -19,8 +22,17 @@ def _models() -> dict[str, str | Path]:
         path.parent.name: path.parent
         for folder in model_files.own_folders()
         for path in sorted(folder.glob("*/config.json"))
+        if is_whole_model(path.parent)
     }
     return {**{name: name for name in MODELS}, **{name: path for name, path in local.items() if name not in MODELS}}
+
+
+def _download_progress(node: Any) -> Callable[[int, int, float], None]:
+    def show(done: int, total: int, speed: float) -> None:
+        display.check_cancelled()
+        display.show_text(node, f"Downloading: {done / 1e6:.0f} of {total / 1e6:.0f} MB, at {speed / 1e6:.1f} MB/s")
+
+    return show
 
 
 class LoadDepthBackend(io.ComfyNode):
@@ -38,7 +50,7 @@ class LoadDepthBackend(io.ComfyNode):
                 choice(
                     "precision",
                     PRECISIONS,
-                    "auto is half precision where the device is fast at it. Choose float32 if depth comes out as NaN.",
+                    "auto is half precision where the device is fast at it. It turns to float32 by itself if need be.",
                     advanced=True,
                 ),
             ],
@@ -52,6 +64,31 @@ class LoadDepthBackend(io.ComfyNode):
         models, device = _models(), memory.device()
         check_choice("model", model, models)
         dtype = torch.float32 if precision == "auto" and memory.prefers_float32() else choose_dtype(precision, device)
-        network = load_network(models[model], device, dtype, search_folders(model_files.model_folders()))
+        try:
+            network = load_network(
+                models[model], device, dtype, search_folders(model_files.model_folders()), _download_progress(cls)
+            )
+        except DepthBoostError as error:
+            display.show_text(cls, str(error))
+            raise
         display.show_text(cls, f"Licence: {network.spec.licence}")
         return io.NodeOutput(memory.HostedBackend.of(network))
+
+
+class DepthBoostHostBackend(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        loaded = [io.Custom("DA3_MODEL"), io.Custom("MOGE_MODEL")]
+        return io.Schema(
+            "DepthBoostHostBackend",
+            "Depth Backend From Model",
+            CATEGORY,
+            description="Lets Depth Boost use ComfyUI's own Depth Anything 3 or MoGe.",
+            search_aliases=["depth boost", "depth anything 3", "moge", "host backend"],
+            inputs=[io.MultiType.Input("model", loaded, tooltip="From Load Depth Anything 3 or Load MoGe Model.")],
+            outputs=[BACKEND.Output("backend", tooltip="The network, for Depth Boost or its stages.")],
+        )
+
+    @classmethod
+    def execute(cls, model: Any) -> io.NodeOutput:
+        return io.NodeOutput(memory.HostedBackend(*core_network(model, memory.device())))

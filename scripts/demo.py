@@ -1,8 +1,11 @@
 """Sets everything up and boosts the bundled photo. Arguments go to `depth-boost run`."""
 
+import os
 import sys
 
-from environment import ROOT, install, run
+from environment import ROOT, cuda_index, install, run
 
+if os.name == "nt" and (index := cuda_index()):
+    install("--upgrade", "--index-url", index, "torch", "torchvision")
 install("--editable", ROOT)
 run("-m", "depth_boost", "run", "--example", "--preview", "--output", "demo", *sys.argv[1:])

@@ -13,7 +13,7 @@ import transformers
 from harm import ripple
 from safetensors.torch import load_file, save_file
 from skimage.data import astronaut
-from standins import save_tiny_model
+from standins import correlation, save_tiny_model
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_map_only
 
@@ -21,6 +21,8 @@ from depth_boost import DepthBoostError, boost, load_backend
 from depth_boost.boost_core.ops import Pictures, Size, view
 from depth_boost.files.example import EXAMPLE_PHOTO
 from depth_boost.files.images import read_image
+from depth_boost.models.catalogue import MODELS
+from depth_boost.models.locate import fetch
 
 # Each publisher's mean and deviation.
 PUBLISHED_NORMALISATION = dict.fromkeys(["dpt", "hybrid", "beit", "zoedepth"], ((0.5,) * 3, (0.5,) * 3)) | {
@@ -42,15 +44,41 @@ def test_each_family_matches_the_library_and_takes_any_shape(tmp_path, image, fa
     assert boost(image, half, "fast").shape == image.shape[:2]
 
 
-def test_a_folders_own_normalisation_is_used(tmp_path, tiny_model):
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"image_mean": [0.1, 0.6, 0.3], "image_std": [0.4, 0.2, 0.7]},
+        {"do_rescale": False, "image_mean": [123.7, 116.3, 103.5], "image_std": [58.4, 57.1, 57.4]},
+        {"rescale_factor": 1 / 100, "image_mean": 1.2, "image_std": 0.8},
+        {"do_normalize": False},
+    ],
+)
+def test_a_folders_own_normalisation_is_used(tmp_path, tiny_model, settings):
     folder = shutil.copytree(tiny_model, tmp_path / "model")
-    processor = transformers.DPTImageProcessor(size=96, image_mean=[0.1, 0.6, 0.3], image_std=[0.4, 0.2, 0.7])
+    processor = transformers.DPTImageProcessor(size=96, **settings)
     processor.save_pretrained(folder)
     crop = torch.randint(256, (1, 3, 96, 96), dtype=torch.uint8, generator=torch.Generator().manual_seed(0))
     stock = transformers.AutoModelForDepthEstimation.from_pretrained(folder).eval()
     expected = stock(**processor(crop, return_tensors="pt")).predicted_depth.detach()
     found = load_backend(folder, device="cpu", precision="float32").predict(crop / 255)
     assert (found - expected).abs().max() < 0.01 * expected.std()
+
+
+def test_a_preprocessing_step_that_we_cannot_do_is_refused(tmp_path, tiny_model):
+    folder = shutil.copytree(tiny_model, tmp_path / "model")
+    (folder / "preprocessor_config.json").write_text('{"do_flip_channel_order": true}')
+    with pytest.raises(DepthBoostError, match="asks for do_flip_channel_order"):
+        load_backend(folder)
+
+
+def test_a_network_that_overflows_in_float16_carries_on_in_float32(tmp_path, tiny_model, image):
+    weights = shutil.copytree(tiny_model, tmp_path / "model") / "model.safetensors"
+    louder = {key: value * (4000 if "head.head" in key else 1) for key, value in load_file(weights).items()}
+    save_file(louder, weights, {"format": "pt"})
+    half, exact = (load_backend(weights.parent, device="cpu", precision=name) for name in ("float16", "float32"))
+    with torch.inference_mode():
+        found = boost(image, half, "single")
+    assert half.predict.compute_dtype == torch.float32 and correlation(found, boost(image, exact, "single")) > 0.9999
 
 
 def test_threads_can_share_a_backend_whatever_their_images_shapes(tiny_model):
@@ -72,7 +100,7 @@ def test_threads_can_share_a_backend_whatever_their_images_shapes(tiny_model):
 
 def test_dpt_large_on_the_fast_path_matches_stock_float32(dpt_large):
     crop = view(Pictures(read_image(EXAMPLE_PHOTO).pixels)[0], Size(384, 384))
-    stock = transformers.AutoModelForDepthEstimation.from_pretrained("Intel/dpt-large").eval()
+    stock = transformers.AutoModelForDepthEstimation.from_pretrained(fetch(MODELS["dpt-large"], [])).eval()
     with torch.no_grad():
         expected = stock(crop * 2 - 1).predicted_depth
     assert (dpt_large.predict(crop) - expected).square().mean().sqrt() < 0.003 * (expected.max() - expected.min())
@@ -104,7 +132,7 @@ def test_a_half_downloaded_or_incomplete_folder_is_explained(tmp_path, tiny_mode
         load_backend("dpt-large", folders=[tmp_path])
     weights.write_bytes(weights.read_bytes()[:50_000])
     with pytest.raises(DepthBoostError, match="half-downloaded"):
-        load_backend("dpt-large", folders=[tmp_path])
+        load_backend(weights.parent)
 
 
 def test_a_folders_own_code_never_runs(tmp_path):
@@ -127,3 +155,4 @@ def test_offline_the_error_names_the_model_the_folder_and_what_is_on_disk(tmp_pa
     assert result.returncode == 1 and "Traceback" not in result.stderr
     for words in ("huggingface.co/depth-anything/", str(tmp_path / "depth-anything-v2-small"), "on disk: dpt-large"):
         assert words in result.stderr
+    assert "refused" in result.stderr

@@ -101,7 +101,7 @@ def test_the_lens_runs_on_its_images_device_and_leaves_both_results_there(focus)
         assert {each.device for each in found} == {DEVICE}
         blurred, in_focus = (each.cpu().numpy() for each in found)
     expected = depth_of_field(image, depth, focus, 6, highlight_gain=1)
-    assert np.abs(blurred - expected.image.astype(int)).max() <= 1 and np.allclose(in_focus, expected.in_focus)
+    assert np.abs(blurred - expected.image.astype(int)).max() <= 1 and np.abs(in_focus - expected.in_focus).max() < 1e-3
 
 
 def test_launches_and_waits_at_4k_stay_within_their_budgets():

@@ -10,8 +10,8 @@ from torch import Tensor, nn
 
 from ..boost_core.merging import PatchBatch, match
 from ..boost_core.ops import blur, mean, spread
+from ..models.devices import choose_dtype
 from ..models.merge_network import MergeNetwork
-from ..models.network import choose_dtype
 from .faults import imitate
 from .noise import soften, spanning
 from .scenes import Layer, compose

@@ -10,12 +10,12 @@ from comfy.model_patcher import ModelPatcher
 
 from ...boost_core.backend import Backend
 from ...boost_core.ops import Size
+from ...models.core_networks import CoreNetwork
+from ...models.devices import WORKING_BYTES_PER_PIXEL, working_bytes
 from ...models.network import Network
 
 # The host frees room for this many crops; more are sent if more is free.
 RESERVED_CROPS = 4
-# Bytes on the device for each image pixel: the picture, and a few float maps at full size.
-BYTES_PER_PIXEL = 24
 
 
 def device() -> torch.device:
@@ -31,7 +31,7 @@ def prefers_float32() -> bool:
 class HostedBackend:
     """A network that the host's memory manager moves to the device when it is needed, and off it when it is not."""
 
-    network: Network
+    network: Network | CoreNetwork
     patcher: Any
 
     @classmethod
@@ -39,13 +39,16 @@ class HostedBackend:
         return cls(network, ModelPatcher(network, device(), manager.unet_offload_device()))
 
     def ready(self, image: Size) -> Backend:
-        needed = RESERVED_CROPS * self.network.bytes_per_crop + BYTES_PER_PIXEL * image.area
-        manager.load_models_gpu([self.patcher], memory_required=needed, force_full_load=True)
-        # With --novram the host moves only its own kind of layer, which ours are not.
-        return self.network.to(self.network.home).backend()
+        needed = RESERVED_CROPS * self.network.bytes_per_crop + working_bytes(image)
+        # The host can stream its own kind of layer to the device, but not ours, even with --novram.
+        is_ours = isinstance(self.network, Network)
+        manager.load_models_gpu([self.patcher], memory_required=needed, force_full_load=is_ours)
+        if isinstance(self.network, Network):
+            self.network.to(self.network.home)
+        return self.network.backend()
 
 
-def make_room(image: Size, bytes_per_pixel: int = BYTES_PER_PIXEL) -> None:
+def make_room(image: Size, bytes_per_pixel: int = WORKING_BYTES_PER_PIXEL) -> None:
     """Lets the host unload models before work on the device that needs no network."""
     if device().type != "cpu":
-        manager.free_memory(bytes_per_pixel * image.area, device())
+        manager.free_memory(working_bytes(image, bytes_per_pixel) + manager.extra_reserved_memory(), device())

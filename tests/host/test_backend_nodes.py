@@ -1,0 +1,94 @@
+"""Where networks come from: the host's own loaders, a download, and other packs' nodes in batches."""
+
+import os
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hub import serving
+from server import ROOT, Graph, Refused, comfyui
+from standins import correlation, scene
+
+HOST = os.environ.get("DEPTH_BOOST_COMFYUI", ROOT / ".cache" / "ComfyUI")
+
+
+@pytest.fixture(scope="module")
+def hub(tiny_model):
+    with serving(tiny_model) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory, hub):
+    """A host with an empty cache of models, and no OpenCV."""
+    base = tmp_path_factory.mktemp("comfyui")
+    (checkpoints := base / "models" / "geometry_estimation").mkdir(parents=True)
+    subprocess.check_call([sys.executable, Path(__file__).with_name("random_weights.py"), checkpoints], cwd=HOST)
+    (base / "sitecustomize.py").write_text("import sys; sys.modules['cv2'] = None")
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in {"HF_ENDPOINT": hub.url, "HF_HUB_CACHE": base / "hub", "PYTHONPATH": base}.items():
+            patch.setenv(name, str(value))
+        with comfyui(base) as running:
+            patch.undo()
+            yield running
+
+
+def test_depth_anything_3_matches_the_hosts_own_node_and_has_its_sky_at_the_far_end(graph):
+    photo = graph.give(scene(0, 504, 504)[0][None] / 255)[0]
+    model = graph.add("LoadDA3Model", model_name="random_da3.safetensors", weight_dtype="fp32")[0]
+    backend = graph.add("DepthBoostHostBackend", model=model)[0]
+    geometry = graph.add("DA3Inference", da3_model=model, image=photo, mode="mono")[0]
+    ours = graph.add("DepthBoost", image=photo, backend=backend, preset="single", flatten_blanks=False)[0]
+    origin = graph.add("DepthBoostStrength", depth=ours, strength=0)[0]
+    found, depth, sky = graph.run(origin, *(graph.add("TestItem", of=geometry, key=key)[0] for key in ("depth", "sky")))
+    is_sky = sky >= 0.3
+    assert 0.01 < is_sky.mean() < 0.99 and correlation(found[~is_sky], 1 / depth[~is_sky]) > 0.99
+    assert np.quantile(found[is_sky], 0.95) < 0.01 * found[~is_sky].mean()
+
+
+def test_moge_runs_in_batches_with_its_sky_at_the_far_end(graph):
+    model = graph.add("LoadMoGeModel", model_name="random_moge.safetensors")[0]
+    crops = graph.give(np.stack([scene(seed, 518, 518)[0] for seed in (0, 1)]) / 255)[0]
+    backend = graph.add("DepthBoostHostBackend", model=model)[0]
+    found, distances = graph.run(*graph.add("TestPredict", backend=backend, model=model, crops=crops))
+    assert 0.01 < np.isinf(distances).mean() < 0.99 and np.allclose(found, (1 / distances).clip(0), rtol=1e-3)
+    photo = graph.give(scene(0)[0][None] / 255)[0]
+    assert graph.run(graph.add("DepthBoost", image=photo, backend=backend, preset="single")[0])[0].std() > 0
+
+
+def test_a_download_shows_its_failure_and_its_progress_and_is_cancelled_and_resumed(server, hub):
+    def texts():
+        return b"".join(event["data"] for event in server.events if event["type"] == "binary")
+
+    def cancel(event):
+        if event["type"] == "binary" and b"of 0 MB, at" in event["data"]:
+            threading.Thread(target=server.call, args=("/interrupt", {})).start()
+
+    graph = Graph(server)
+    graph.add("TestEnd", value=graph.add("LoadDepthBackend", model="dpt-large")[0])
+    hub.status = 403
+    with pytest.raises(Refused, match="refused access"):
+        server.run(graph.nodes)
+    assert b"refused access" in texts()
+    hub.status, hub.limit, hub.stalls = None, 100_000, True
+    with pytest.raises(Refused, match="interrupted"):
+        server.run(graph.nodes, cancel)
+    hub.limit, hub.stalls = None, False
+    server.run(graph.nodes)
+    assert b"Licence" in texts() and hub.requests[1][1] > 0
+
+
+@pytest.mark.parametrize("size", [(600, 900), (900, 600), (700, 700)])
+def test_crops_go_in_a_few_batches_and_give_the_same_map(graph, size):
+    photo, results = graph.give(scene(0, *size)[0][None] / 255)[0], []
+    for batch in ({}, {"batch_size": 64}):
+        crops, plan = graph.add("DepthBoostSplitCrops", image=photo, preset="balanced", native_size=96, **batch)
+        merged = graph.add(
+            "DepthBoostMergeCrops", image=photo, crop_plan=plan, estimates=graph.add("TestGrey", image=crops)[0]
+        )
+        results.append(graph.run(merged[0], graph.add("TestCount", items=crops)[0]))
+    (singly, many), (batched, few) = results
+    assert few <= 3 and many > 20 and np.array_equal(singly, batched)
