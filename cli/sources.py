@@ -112,7 +112,9 @@ def _search(root: Path, suffixes: Collection[str]) -> list[Path]:
         for path in paths:
             if os.path.isdir(path):
                 (links if path.is_symlink() else folders).append(path)
+            elif os.path.isfile(path):
+                found += [path] * (path.suffix.lower() in suffixes)
             # A broken link without an extension has probably lost a folder.
-            elif path.suffix.lower() in suffixes or not (path.suffix or os.path.exists(path)):
+            elif not os.path.exists(path) and path.suffix.lower() in ("", *suffixes):
                 found.append(path)
     return sorted(found)

@@ -4,6 +4,7 @@ import hashlib
 import os
 import platform
 import secrets
+import shutil
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -143,4 +144,4 @@ def _clear_abandoned(folder: Path) -> None:
     for path in folder.glob(f"{_temporary_prefix()}*"):
         with suppress(OSError, ValueError):
             if not psutil.pid_exists(int(path.name.split("-")[2])):
-                path.unlink()
+                shutil.rmtree(path) if path.is_dir() else path.unlink()

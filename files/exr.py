@@ -28,7 +28,7 @@ class Channel(NamedTuple):
 
     @property
     def name(self) -> str:
-        return f"{self.layer}.{self.stored}" if self.layer and "." not in self.stored else self.stored
+        return f"{self.layer}.{self.stored.rpartition('.')[2]}" if self.layer else self.stored
 
     @property
     def ending(self) -> str:
@@ -62,7 +62,7 @@ def layers_of(stream: BinaryIO) -> dict[str, dict[str, Channel]]:
             channel = Channel(part, name, name.rpartition(".")[0] or header.get("name", ""))
             # Two parts may have the same channels, as the two eyes of a stereo render do.
             if channel.ending in layers.get(channel.layer, {}):
-                channel = channel._replace(layer=f"{header['name']}.{channel.layer}")
+                channel = channel._replace(layer=f"{header.get('view') or header.get('name')}.{channel.layer}")
             layers.setdefault(channel.layer, {})[channel.ending] = channel
     return layers
 

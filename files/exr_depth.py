@@ -50,9 +50,10 @@ def _passes(name: str, layer: Mapping[str, Channel]) -> Iterator[Pass]:
 
 
 def _rank(channel: Channel) -> int:
-    """A Z is depth beside the picture's colours. In a layer such as Mist or Normal, it is not."""
-    is_own = BEAUTY.fullmatch(channel.layer) or channel.layer.lower() in EYES or len(channel.ending) > 1
-    return max(_name_rank(channel.layer), _name_rank(channel.ending) if is_own else 0)
+    """A Z is depth on its own or beside the picture's colours. In a layer such as Mist or Normal, it is not."""
+    is_alone = "." not in channel.stored and "mist" not in channel.layer.lower()
+    speaks = is_alone or BEAUTY.fullmatch(channel.layer) or channel.layer.lower() in EYES or len(channel.ending) > 1
+    return max(_name_rank(channel.layer), _name_rank(channel.ending) if speaks else 0)
 
 
 def _name_rank(name: str) -> int:

@@ -88,7 +88,7 @@ def plain(pixels: np.ndarray) -> np.ndarray:
 def with_type(pixels: np.ndarray, dtype: Any, white: float | None = None) -> np.ndarray:
     """The same shades in another type. `white` is their present white, if that is not their type's."""
     dtype, white = np.dtype(dtype), white or white_of(pixels.dtype)
-    if white == white_of(dtype):
+    if white == white_of(dtype) and pixels.dtype.kind == dtype.kind:
         return pixels.astype(dtype, copy=False)
     scaled = np.multiply(pixels, white_of(dtype) / white, dtype=np.float32)
     return scaled if dtype.kind == "f" else scaled.round(out=scaled).clip(0, white_of(dtype), scaled).astype(dtype)

@@ -37,11 +37,13 @@ def open_tiff(stream: BinaryIO) -> Opened | None:
     page, *others = [page for page in pages if not (page.is_reduced or page.is_mask)] or pages[:1]
     # JPEG's decoder gives RGB.
     is_jpeg = page.photometric == PHOTOMETRIC.YCBCR and page.compression in (COMPRESSION.JPEG, COMPRESSION.OJPEG)
+    # Pillow has the fax codings, Lab and uncompressed YCbCr.
+    is_foreign = page.photometric in (PHOTOMETRIC.CIELAB, PHOTOMETRIC.YCBCR) and not is_jpeg
+    if page.bitspersample == 1 or (page.bitspersample == 8 and is_foreign):
+        return open_with_pillow(stream, ("TIFF",))
     if colours := 3 if is_jpeg else COLOUR_CHANNELS.get(PHOTOMETRIC(page.photometric)):
         decode = partial(_decode, page, colours, stream)
         return Opened(page.imagelength, page.imagewidth, decode, 1 + len(others), page.tags.valueof(RECORD_TAG))
-    if page.bitspersample == 8 and page.photometric in (PHOTOMETRIC.CIELAB, PHOTOMETRIC.YCBCR):
-        return open_with_pillow(stream, ("TIFF",))
     kind = f"{page.bitspersample}-bit {PHOTOMETRIC(page.photometric).name}"
     raise DepthBoostError(f"A {kind} TIFF cannot be read. Convert it to RGB, and save it again.")
 
@@ -83,8 +85,8 @@ def _decode(page: TiffPage, colours: int, stream: BinaryIO) -> Photo:
     tags, bits = _tags(page, stream), page.bitspersample
     if page.photometric == PHOTOMETRIC.PALETTE and page.colormap is not None:
         shades = with_type(page.colormap.T, np.uint8, 65535 if page.colormap.max() > 255 else 255)
-        samples, colours = np.concatenate([shades[samples[..., 0].astype(np.uint16)], samples[..., 1:]], 2), 3
-    elif samples.dtype.kind in "ub" and bits < 16:
+        samples, colours = np.concatenate([shades[samples[..., 0]], samples[..., 1:]], 2), 3
+    elif samples.dtype.kind == "u" and bits < 16:
         samples = with_type(samples, np.uint8 if bits <= 8 else np.uint16, 2**bits - 1)
     elif samples.dtype.kind == "f":
         with np.errstate(over="ignore"):

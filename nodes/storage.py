@@ -76,9 +76,9 @@ class DepthBoostSaveDepth(io.ComfyNode):
             written.append(write_new(next(names), encode_depth(each, form, text), names))
         if form.suffix == ".png":
             return io.NodeOutput(ui={"images": folders.saved(written)})
-        # Browsers cannot show EXR.
-        preview = ui.PreviewImage(show_depth(depth[0], preview_size(depth[0].size))[None], cls=cls)
-        return io.NodeOutput(ui={**preview.as_dict(), "files": folders.saved(written)})
+        # Browsers cannot show EXR. Given as an image, its preview is what the host's buttons would download.
+        previews = [each["filename"] for each in _preview(cls, depth[0]).values]
+        return io.NodeOutput(ui={"files": folders.saved(written), "preview": previews})
 
 
 class DepthBoostLoadDepth(io.ComfyNode):
@@ -94,7 +94,7 @@ class DepthBoostLoadDepth(io.ComfyNode):
             CATEGORY,
             description="Loads a depth file at its full precision: 16-bit PNG, TIFF, EXR, PFM or NPY.",
             inputs=[
-                io.Combo.Input("file", options=files, upload=io.UploadType.image, tooltip=tooltip),
+                io.Combo.Input("file", options=files, tooltip=tooltip, extra_dict={"suffixes": sorted(DEPTH_SUFFIXES)}),
                 choice("kind", FILE_KINDS, f"{kind.tooltip} {automatic}"),
                 polarity,
                 sockets.far_to_near_input(),
@@ -118,8 +118,8 @@ class DepthBoostLoadDepth(io.ComfyNode):
 
     @classmethod
     def execute(cls, file: str, kind: FileKind, polarity: str, far_to_near: float, channel: str = "") -> io.NodeOutput:
-        path = folders.input_path(file)
-        return sockets.with_image([load_depth(path, kind, polarity, far_to_near, channel=channel.strip())])
+        depth = load_depth(folders.input_path(file), kind, polarity, far_to_near, channel=channel.strip())
+        return io.NodeOutput(*sockets.with_image([depth]).args, ui=_preview(cls, depth))
 
 
 class DepthBoostExampleImage(io.ComfyNode):
@@ -142,3 +142,7 @@ class DepthBoostExampleImage(io.ComfyNode):
         photo = view(pictures[0], pictures.size.scaled(1 if frames == 1 else CLIP_SCALE))[0].permute(1, 2, 0)
         width = photo.shape[1] - PAN_STEP * (frames - 1)
         return io.NodeOutput(torch.stack([photo.narrow(1, PAN_STEP * frame, width) for frame in range(frames)]))
+
+
+def _preview(node: Any, depth: DepthMap) -> Any:
+    return ui.PreviewImage(show_depth(depth, preview_size(depth.size))[None], cls=node)

@@ -5,39 +5,21 @@ import subprocess
 import sys
 from pathlib import Path
 
+import commands
 import cv2
 import numpy as np
+import OpenEXR
 import pytest
+import tifffile
+from commands import QUICK, listing, put
+from imagecodecs import cms_profile
 from PIL import Image
 from standins import scene
 
 from depth_boost import Aperture, boost, depth_from_image, depth_of_field, load_backend, load_depth, save_depth, to_grey
-from depth_boost.cli.main import main
+from depth_boost.files.images import read_image
 
-QUICK = ("--preset", "fast", "--device", "cpu")
-
-
-@pytest.fixture
-def command(tmp_path, monkeypatch, capsys, tiny_model):
-    """Runs in an empty folder, on the stand-in model, and returns the exit code and all that was printed."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(name, *arguments):
-        model = ("--model", tiny_model, *QUICK) if name in ("run", "defocus", "evaluate") else ()
-        code = main([name, *map(str, (*model, *arguments))])
-        return code, "".join(capsys.readouterr())
-
-    return run
-
-
-def put(name, seed=0):
-    Path(name).parent.mkdir(parents=True, exist_ok=True)
-    Image.fromarray(scene(seed, 120, 160)[0]).save(name)
-    return name
-
-
-def listing(folder="out"):
-    return sorted(path.relative_to(folder).as_posix() for path in Path(folder).rglob("*") if path.is_file())
+command = commands.command
 
 
 def test_run_writes_what_python_computes_with_or_without_its_stages(command, tiny_model):
@@ -131,6 +113,29 @@ def test_a_killed_run_leaves_whole_files_and_a_rerun_finishes(command, tiny_mode
     assert len(listing()) == 12
 
 
+def test_run_takes_a_base_a_mask_and_a_strength(command, tiny_model):
+    image, truth = scene(0, 120, 160)
+    mask = np.uint8(255) * (np.arange(160) < 80) * np.ones((120, 1), np.uint8)
+    save_depth(truth, "bases/a_depth.exr")
+    Image.fromarray(mask).save("mask.png")
+    arguments = ("run", put("a.png"), "--base", "bases", "--mask", "mask.png", "--format", "exr", "--stages")
+    assert "1 written" in command(*arguments, "--strength", 0.5)[1]
+    expected = boost(image, load_backend(tiny_model, device="cpu"), "fast", base=truth, mask=mask, strength=0.5)
+    assert np.array_equal(load_depth("a_depth.exr").values, expected)
+    assert "1 already finished" in command(*arguments, "--strength", 0.5)[1]
+    Image.fromarray(~mask).save("mask.png")
+    assert "1 written" in command(*arguments, "--strength", 0.5)[1]
+    assert "between 0 and 1" in command(*arguments, "--strength", 2)[1]
+    save_depth(truth[:, :150], "narrow.exr")
+    assert "made for another image" in command("run", "a.png", "--base", "narrow.exr")[1]
+
+
+def test_a_redirected_log_names_the_device_and_has_no_control_codes(command):
+    put("in/a.png"), put("in/b.png", 1)
+    code, text = command("run", "in", "--preset", "single")
+    assert code == 0 and " on cpu\n" in text and all(line.isprintable() for line in text.split("\n"))
+
+
 def test_plan_and_models_need_no_weights(command):
     code, text = command("plan", put("a.png"), "--model", "leres")
     assert code == 0 and "160x120 image" in text and "costing" in text
@@ -160,6 +165,41 @@ def test_defocus_takes_masks_held_in_alpha_and_every_lens_option(command):
     assert command("defocus", "a.png", "--depth", "d.exr", *flags.split())[0] == 0
     options = {"matte": truth > 0.8, "keep_matte_sharp": True, "far_blur": 2, "aperture": Aperture(cats_eye=1, rim=-1)}
     assert np.array_equal(Image.open("a_defocus.png"), depth_of_field(image, truth, truth > 0.8, 5, **options).image)
+
+
+def test_defocus_takes_folders_and_another_blur_loses_nothing(command):
+    for seed, stem in enumerate(("a", "sub/b")):
+        put(f"in/{stem}.png", seed)
+        save_depth(scene(seed, 120, 160)[1], f"maps/{stem}_depth.png")
+    arguments = ("defocus", "in", "--depth", "maps", "-o", "out", "--format", "jpeg")
+    assert "2 written" in command(*arguments, "--blur", 2)[1]
+    first = Path("out/sub/b_defocus.jpg").read_bytes()
+    assert "2 written" in command(*arguments, "--blur", 5)[1]
+    assert "2 already finished" in command(*arguments, "--blur", 2)[1]
+    assert listing() == [f"{stem}_defocus{number}.jpg" for stem in ("a", "sub/b") for number in ("", "_2")]
+    assert Path("out/sub/b_defocus.jpg").read_bytes() == first
+    expected = depth_of_field(scene(1, 120, 160)[0], load_depth("maps/sub/b_depth.png"), (0.5, 0.5), 5).image
+    assert np.abs(np.asarray(Image.open("out/sub/b_defocus_2.jpg"), int) - expected).mean() < 1.5
+    one = ("defocus", "in/a.png", "--depth", "maps", "-o", "one.TIFF", "--blur")
+    assert [command(*one, blur)[1].strip() for blur in (2, 5, 2)] == ["one.TIFF", "one_2.TIFF", "one.TIFF"]
+    assert "Give -o a folder" in command("defocus", "in", "-o", "x.png")[1]
+    assert "must end in" in command("defocus", "in/a.png", "-o", "x.webp")[1]
+
+
+def test_defocus_blurs_in_the_light_that_a_profile_or_a_plate_states(command):
+    stripes = np.float32(np.arange(160) % 2) * np.ones((120, 1), np.float32)
+    save_depth(np.float32(np.arange(160) > 150) * np.ones((120, 1), np.float32), "d.exr")
+    Image.fromarray(np.uint8(stripes * 200)).save("grey.png", icc_profile=cms_profile("gray", gamma=1.8))
+    tifffile.imwrite("float.tif", stripes * 8)
+    OpenEXR.File({}, {"RGB": np.dstack([stripes * 8] * 3)}).write("plate.exr")
+    flags = "--depth d.exr --focus 1 --blur 5 --grain 0 --highlight-recovery 0"
+    assert command("defocus", "grey.png", "float.tif", "plate.exr", *flags.split())[0] == 0
+    for name, expected in (
+        ("grey_defocus.png", 200 * 0.5 ** (1 / 1.8)),
+        ("float_defocus.tif", 4),
+        ("plate_defocus.exr", 4),
+    ):
+        assert read_image(Path(name)).pixels[40:80, 40:80].mean() == pytest.approx(expected, rel=0.005)
 
 
 @pytest.mark.parametrize("layout", ["middlebury", "ibims", "diode"])
