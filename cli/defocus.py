@@ -85,7 +85,7 @@ def _names(folder: Path, source: InputFile, ending: str) -> Iterator[Path]:
 
 def _defocus(photo: Photo, options: Namespace, booster: Booster, label: str) -> Photo:
     from ..boost_core.lens import develop, expose
-    from ..models.network import choose_device
+    from ..models.devices import choose_device
     from ..models.outline_network import find_outlines
 
     is_linear, device = options.linear or photo.is_plate, choose_device(options.device)

@@ -19,7 +19,7 @@ def main(options: Namespace) -> None:
     check_range("--seed", options.seed, 0, 2**32 - 1)
     photos = [source.path for source in find_sources(options.inputs, SUFFIXES - {".exr", ".pfm"})]
     check_writable(options.output)
-    from ..models.network import choose_device
+    from ..models.devices import choose_device
     from ..training.run import prepare_and_train
 
     device = choose_device(options.device)

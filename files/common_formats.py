@@ -13,7 +13,7 @@ from PIL.ExifTags import Base
 from ..boost_core.errors import DepthBoostError
 from .colour import from_cmyk
 from .exif import MALFORMED, carried, credit
-from .photo import RECORD, Opened, Photo, Tags, dpi_of, join_alpha, split_alpha, unpremultiplied, upright
+from .photo import RECORD, Opened, Photo, Tags, dpi_of, join_alpha, record_in, split_alpha, unpremultiplied, upright
 from .png import COLOUR_CHUNKS, chunks_of
 
 # Only plain pixel formats: some of Pillow's others start outside programs.
@@ -62,10 +62,9 @@ def open_heif(stream: BinaryIO) -> Opened:
 
 
 def _record(image: Image.Image) -> str | None:
-    if image.format != "JPEG":
-        return image.info.get(RECORD)
-    name, _, text = image.info.get("comment", b"").decode("latin-1").partition(" ")
-    return text if name == RECORD else None
+    if image.format == "JPEG":
+        return record_in(image.info.get("comment", b"").decode("latin-1"))
+    return image.info.get(RECORD)
 
 
 def _decode(image: Image.Image, stream: BinaryIO) -> Photo:

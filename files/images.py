@@ -2,19 +2,20 @@
 
 import logging
 import os
-import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
+from PIL.Image import DecompressionBombError
 
 from ..boost_core.errors import DepthBoostError, check_pixels
 from . import arrays, exr, png, tiff
 from .colour import with_usable_profile
 from .common_formats import open_heif, open_with_pillow
-from .photo import Opened, Photo, split_alpha, with_type
+from .exif import MALFORMED
+from .photo import Opened, Photo, split_alpha
 
 
 def _suffixes(names: str) -> frozenset[str]:
@@ -36,7 +37,7 @@ UNREAD_SUFFIXES = RAW_SUFFIXES | _suffixes(
 HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx")
 REMEDY = "Save it again as JPEG, PNG or TIFF."
 # What the decoders raise on a file that is not what its header says.
-DAMAGE = (OSError, SyntaxError, ValueError, RuntimeError, EOFError, LookupError, OverflowError, struct.error)
+DAMAGE = (*MALFORMED, RuntimeError, EOFError, LookupError, ArithmeticError, DecompressionBombError)
 
 
 @contextmanager
@@ -92,8 +93,8 @@ def read_image(path: Path) -> Photo:
     if photo.is_plate and not (finite := np.isfinite(pixels)).all():
         # Renderers leave the odd bad pixel, and the sun overflows a half float.
         pixels = np.nan_to_num(pixels, nan=0, posinf=pixels.max(where=finite, initial=1), neginf=0)
-    elif pixels.dtype == np.uint32:
-        pixels = with_type(pixels, np.uint16)
+    elif pixels.dtype not in (np.uint8, np.uint16, np.float32):
+        pixels = _narrowed(pixels, path)
     return with_usable_profile(photo._replace(pixels=pixels))
 
 
@@ -101,6 +102,14 @@ def read_mask(path: Path) -> np.ndarray:
     """(H, W): a cutout's alpha, or else the picture's first channel."""
     colour, alpha = split_alpha(read_image(path).pixels)
     return (alpha if alpha.size and np.ptp(alpha) else colour)[..., 0]
+
+
+def _narrowed(pixels: np.ndarray, path: Path) -> np.ndarray:
+    """Wide and signed integers do not say which value is white."""
+    least, most = pixels.min(), pixels.max()
+    if least < 0 or most > 65535:
+        raise DepthBoostError(f"{path} holds {pixels.dtype} from {least} to {most}. Save it again with 8 or 16 bits.")
+    return pixels.astype(np.uint8 if most <= 255 else np.uint16)
 
 
 def _open(stream: BinaryIO) -> Opened | None:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-# The PNG text key, the EXR attribute and the first word of the JPEG comment that hold our record.
+# Our record's PNG text key and EXR attribute. In a JPEG's comment and a TIFF's Software tag, it is the first word.
 RECORD = "depth_boost"
 # EXIF orientation: (quarter turns anticlockwise, then whether to mirror left to right).
 ORIENTATIONS = {2: (0, True), 3: (2, False), 4: (2, True), 5: (3, True), 6: (3, False), 7: (1, True), 8: (1, False)}
@@ -58,6 +58,11 @@ class Opened(NamedTuple):
     decode: Callable[[], Photo]
     pages: int = 1
     record: str | None = None
+
+
+def record_in(remark: str) -> str | None:
+    name, _, text = remark.partition(" ")
+    return text if name == RECORD else None
 
 
 def dpi_of(across: Any, down: Any) -> tuple[float, float] | None:

@@ -39,17 +39,18 @@ def check_holds(form: str, photo: Photo) -> None:
 def encode_photo(photo: Photo, form: str, **fields: object) -> bytes:
     """`fields` make our record. A plate stays linear in TIFF and EXR."""
     record = record_text(**fields)
+    remark = f"{RECORD} {record[RECORD]}"
     if form == "exr":
         return encode_exr(photo.pixels, {**photo.tags.attributes, **record})
     if form == "tiff":
-        return encode_tiff(photo.pixels, record[RECORD], replace(photo.tags, profile=profile_of(photo)))
+        return encode_tiff(photo.pixels, remark, replace(photo.tags, profile=profile_of(photo)))
     photo = developed(photo) if photo.is_plate else photo
-    return encode_png(photo.pixels, record, photo.tags) if form == "png" else _encode_jpeg(photo, record[RECORD])
+    return encode_png(photo.pixels, record, photo.tags) if form == "png" else _encode_jpeg(photo, remark)
 
 
-def _encode_jpeg(photo: Photo, record: str) -> bytes:
+def _encode_jpeg(photo: Photo, remark: str) -> bytes:
     tags, colour = photo.tags, with_type(split_alpha(photo.pixels)[0], np.uint8)
-    options: dict[str, object] = {"icc_profile": profile_of(photo), "comment": f"{RECORD} {record}"}
+    options: dict[str, object] = {"icc_profile": profile_of(photo), "comment": remark}
     exif = dict(tags.exif)
     if tags.dpi:
         options["dpi"] = tags.dpi

@@ -13,11 +13,22 @@ from ..boost_core.errors import DepthBoostError
 from .colour import from_cmyk
 from .common_formats import open_with_pillow
 from .exif import MALFORMED, carried, encode_exif, without_orientation
-from .photo import Opened, Photo, Tags, dpi_of, join_alpha, split_alpha, unpremultiplied, upright, white_of, with_type
+from .photo import (
+    Opened,
+    Photo,
+    Tags,
+    dpi_of,
+    join_alpha,
+    plain,
+    record_in,
+    split_alpha,
+    unpremultiplied,
+    upright,
+    white_of,
+    with_type,
+)
 
 SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
-# The tag that holds our record, from the range that the standard leaves free.
-RECORD_TAG = 65_137
 COLOUR_CHANNELS = {
     PHOTOMETRIC.MINISWHITE: 1,
     PHOTOMETRIC.MINISBLACK: 1,
@@ -43,12 +54,12 @@ def open_tiff(stream: BinaryIO) -> Opened | None:
         return open_with_pillow(stream, ("TIFF",))
     if colours := 3 if is_jpeg else COLOUR_CHANNELS.get(PHOTOMETRIC(page.photometric)):
         decode = partial(_decode, page, colours, stream)
-        return Opened(page.imagelength, page.imagewidth, decode, 1 + len(others), page.tags.valueof(RECORD_TAG))
+        return Opened(page.imagelength, page.imagewidth, decode, 1 + len(others), record_in(page.software))
     kind = f"{page.bitspersample}-bit {PHOTOMETRIC(page.photometric).name}"
     raise DepthBoostError(f"A {kind} TIFF cannot be read. Convert it to RGB, and save it again.")
 
 
-def encode_tiff(pixels: np.ndarray, record: str, tags: Tags) -> bytes:
+def encode_tiff(pixels: np.ndarray, remark: str, tags: Tags) -> bytes:
     """Uncompressed. The directory is written as EXIF is, since tifffile cannot write EXIF's sub-directories."""
     (height, width, channels), (colour, alpha) = pixels.shape, split_alpha(pixels)
     samples = SAMPLEFORMAT.IEEEFP if pixels.dtype.kind == "f" else SAMPLEFORMAT.UINT
@@ -64,7 +75,7 @@ def encode_tiff(pixels: np.ndarray, record: str, tags: Tags) -> bytes:
         # Pillow counts this from the end of the directories.
         Base.StripOffsets: 0,
         Base.StripByteCounts: pixels.nbytes,
-        RECORD_TAG: record,
+        Base.Software: remark,
     }
     if alpha.size:
         layout[Base.ExtraSamples] = int(EXTRASAMPLE.UNASSALPHA)
@@ -74,7 +85,8 @@ def encode_tiff(pixels: np.ndarray, record: str, tags: Tags) -> bytes:
         layout[Base.XMLPacket] = without_orientation(tags.xmp)
     if tags.dpi:
         layout |= {Base.XResolution: tags.dpi[0], Base.YResolution: tags.dpi[1], Base.ResolutionUnit: int(RESUNIT.INCH)}
-    return encode_exif({**tags.exif, **layout}) + pixels.astype(pixels.dtype.newbyteorder("<"), copy=False).tobytes()
+    stored = plain(pixels.astype(pixels.dtype.newbyteorder("<"), copy=False))
+    return b"".join([encode_exif({**tags.exif, **layout}), stored.data])
 
 
 def _decode(page: TiffPage, colours: int, stream: BinaryIO) -> Photo:

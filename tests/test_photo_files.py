@@ -85,6 +85,14 @@ def test_twelve_bits_reach_white(tmp_path):
     assert read_image(tmp_path / "a.pgm").pixels.ravel().tolist() == [0, 21845, 65535]
 
 
+def test_wide_integers_are_read_if_they_hold_8_or_16_bits(tmp_path):
+    for levels in (RGB, np.uint8(RGB >> 8)):
+        found = tiff(tmp_path, levels.astype(np.int32), photometric="rgb")
+        assert found.dtype == levels.dtype and np.array_equal(found, levels)
+    with pytest.raises(DepthBoostError, match="8 or 16 bits"):
+        tiff(tmp_path, RGB.astype(np.int16), photometric="rgb")
+
+
 def test_cmyk_and_ppm_keep_sixteen_bits(tmp_path):
     found = tiff(tmp_path, np.dstack([65535 - RGB, 65535 - ALPHA]), photometric="separated")
     assert found.dtype == np.uint16 and np.abs(found - RGB * (ALPHA / 65535)).max() <= 0.51
