@@ -46,20 +46,29 @@ class Job:
 
     @property
     def finished(self) -> bool:
-        return all(record_of(path).get("settings") == self.marks["settings"] and is_whole(path) for path in self.paths)
+        return all(self.is_at(path) and is_whole(path) for path in self.paths)
+
+    def is_at(self, path: Path) -> bool:
+        """By one look at the record, since another run may take a name that was free a moment ago."""
+        record = record_of(path)
+        return self._is_like(record) and record.get("settings") == self.marks["settings"]
 
     def save(self, contents: Sequence[bytes]) -> list[Path]:
-        """One content for each ending. Names are claimed only now, so a killed run holds none."""
-        places, saved = self._places(), []
-        paths = next(places)
+        """One content for each ending."""
         with ExitStack() as stack:
-            temporaries = [stack.enter_context(temporary_for(path)) for path in paths]
+            temporaries = [stack.enter_context(temporary_for(path)) for path in self.paths]
             for temporary, content in zip(temporaries, contents, strict=True):
                 temporary.write_bytes(content)
-            for index, temporary in enumerate(temporaries):
-                while not self._move(temporary, paths[index]):
-                    paths = next(places)
-                saved.append(paths[index])
+            return self.publish(temporaries)
+
+    def publish(self, temporaries: Sequence[Path]) -> list[Path]:
+        """One finished file for each ending. Names are claimed only now, so a killed run holds none."""
+        places, saved = self._places(), []
+        paths = next(places)
+        for index, temporary in enumerate(temporaries):
+            while not self._move(temporary, paths[index]):
+                paths = next(places)
+            saved.append(paths[index])
         return saved
 
     def _places(self) -> Iterator[Sequence[Path]]:
@@ -71,15 +80,18 @@ class Job:
                 if owner == self.source.path:
                     yield paths
 
+    def _is_like(self, record: Mapping[str, object]) -> bool:
+        """Made from this photo, and of this sort. Previews do not state a sort, since they serve every one."""
+        same_sort = all(record.get(key, value) == value for key, value in self.sort.items())
+        return same_sort and record.get("content") == self.marks["content"]
+
     def _may_replace(self, path: Path) -> bool:
         record = record_of(path)
-        if record.get("content") != self.marks["content"]:
+        if not self._is_like(record):
             return False
         # Whoever starts two runs at once with different settings wants both results.
         is_rival = self.results.started < path.stat().st_mtime <= time.time()
-        if is_rival and record.get("settings") != self.marks["settings"]:
-            return False
-        return all(record.get(key, value) == value for key, value in self.sort.items())
+        return not is_rival or record.get("settings") == self.marks["settings"]
 
     def _move(self, temporary: Path, path: Path) -> bool:
         if not self._may_replace(path):

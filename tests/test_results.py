@@ -90,6 +90,21 @@ def test_runs_into_one_folder_at_once_keep_every_result(tmp_path, same_photo):
     assert len(listing(tmp_path / "out")) == 20 * runs
 
 
+def test_a_name_that_another_run_takes_meanwhile_is_not_finished(tmp_path, monkeypatch):
+    def job_of(card):
+        (tmp_path / card).write_text(card)
+        return Results(tmp_path, ["_depth.png"]).job(InputFile(tmp_path / card, Path("a.jpg")), "same", DepthFormat())
+
+    def just_free(path):
+        monkeypatch.undo()
+        theirs.save([encode_png(np.uint8([[0]]), record_text(**theirs.marks))])
+        return False
+
+    mine, theirs = job_of("first"), job_of("second")
+    monkeypatch.setattr(os.path, "lexists", just_free)
+    assert not mine.finished and theirs.finished
+
+
 def test_a_rename_that_windows_has_locked_is_retried(tmp_path, monkeypatch):
     refusals, replace = [], os.replace
 
