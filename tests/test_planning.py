@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
 import torch
+from skimage import data
 from standins import SPEC
 
 from depth_boost import BackendSpec, DepthBoostError, Settings, plan
 from depth_boost.boost_core.ops import Pictures
 from depth_boost.boost_core.pipeline import contexts_of
-from depth_boost.boost_core.planning import search_resolution
+from depth_boost.boost_core.planning import overspending_in_words, plan_base, search_resolution
 
 
 def lines_every(pitch, side=1024):
@@ -77,3 +78,43 @@ def test_settings_out_of_range_are_named(values):
 def test_an_image_past_the_limit_is_refused():
     with pytest.raises(DepthBoostError, match="256 megapixels"):
         plan(torch.zeros(1, 1, 3).expand(16001, 16001, 3))
+
+
+GRADES = {
+    "darker": lambda photo: photo**2.5,
+    "clipped": lambda photo: (2.5 * photo - 0.3).clip(0, 1),
+    "red filter": lambda photo: photo[..., :1],
+    "negative": lambda photo: 1 - photo,
+    "graduated": lambda photo: photo * np.linspace(0.4, 1, len(photo))[:, None, None],
+    "grain": lambda photo: photo + np.random.default_rng(0).normal(0, 0.1, photo.shape),
+}
+
+
+@pytest.mark.parametrize("bars", [0, 35])
+def test_a_plan_knows_its_photo_under_any_grade_and_no_other(bars):
+    photos = [each()[:300, :420] / 255 for each in (data.astronaut, data.chelsea, data.coffee, data.rocket)]
+    photos += [photos[0][:, ::-1].copy(), 0 * photos[0] + 0.5]
+    for photo in photos[:-1]:
+        photo[:bars] = photo[300 - bars :] = 0
+    for photo in photos:
+        (planned,) = plan(photo, SPEC, "single")
+        for grade in GRADES.values() if np.ptp(photo) else [np.square]:
+            planned.check_photo(torch.tensor(grade(photo)))
+        for other in (each for each in photos if each is not photo):
+            with pytest.raises(DepthBoostError, match="different photos"):
+                planned.check_photo(torch.tensor(other))
+
+
+def test_each_frame_of_a_shot_is_known_by_itself(image):
+    frames = np.stack([np.roll(image, 6 * index, 1) for index in range(12)])
+    plans = plan(frames, SPEC, "fast", clip=True)
+    assert plans[0].shot == plans[-1].shot
+    for frame, planned in zip(frames, plans, strict=True):
+        planned.check_photo(torch.tensor(frame))
+
+
+def test_only_a_base_that_passes_the_budget_is_explained(image):
+    crops, whole = (plan_base(resolution_of(image), view) for view in ("crops", "none"))
+    assert not overspending_in_words([crops, whole], crops.cost)
+    assert f"{crops.cost:.1f}: over the budget of 3. With high_view none" in overspending_in_words([whole, crops], 3)
+    assert overspending_in_words([whole], 1).endswith("over the budget of 1.")

@@ -4,7 +4,7 @@ from .base import plan_base
 from .context import Context, find_contexts
 from .images import ImagePlan, masks_for, plan_contexts
 from .patches import plan_patches
-from .plan import Level, Patch, Plan, cost_in_words
+from .plan import Level, Patch, Plan, cost_in_words, overspending_in_words
 from .resolution import Resolution, search_resolution, starved
 
 __all__ = [
@@ -17,6 +17,7 @@ __all__ = [
     "cost_in_words",
     "find_contexts",
     "masks_for",
+    "overspending_in_words",
     "plan_base",
     "plan_contexts",
     "plan_patches",

@@ -25,4 +25,5 @@ def plan_base(resolution: Resolution, high_view: str = "auto") -> Plan:
         size = image.scaled(min(resolution.rx, MAX_INPUT_SIDE) / max(image), spec.multiple)
         if size.area > levels[0].canvas.area:
             levels.append(Level.whole(size))
-    return Plan(resolution.context.framing, spec, tuple(levels), resolution.context.shot)
+    context = resolution.context
+    return Plan(context.framing, spec, tuple(levels), context.shot, context.thumbnail)

@@ -1,6 +1,7 @@
 """The paper's section 4: image edges as a stand-in for the cues that a network needs."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 
@@ -11,6 +12,7 @@ from torch import Tensor
 from ..framing import Framing, find_content
 from ..ops import Box, Pictures, Size, luma, resize, stretch, view
 from ..settings import EDGE_THRESHOLD, WRAPS, Settings
+from .likeness import thumbnail_of
 
 # Edges are found at no more than this long side, so that a photo's plan does not depend on its megapixels.
 WORKING_SIDE = 1536
@@ -28,12 +30,14 @@ class Context:
 
     Both are (1, 1, h, w) on the CPU, so that every device makes the same plan.
     shot: in a clip, the number of the shot whose frames share this context.
+    thumbnail: by which a later stage knows the photo.
     """
 
     framing: Framing
     edges: Tensor
     density: Tensor
     shot: int | None = None
+    thumbnail: Tensor | None = None
 
     @property
     def image(self) -> Size:
@@ -41,7 +45,9 @@ class Context:
         return self.framing.size
 
 
-def find_contexts(pictures: Pictures, frames: range, settings: Settings, shot: int | None = None) -> list[Context]:
+def find_contexts(
+    pictures: Pictures, frames: Sequence[int], settings: Settings, shot: int | None = None
+) -> list[Context]:
     """One context for each of the frames, which share their bars, their edges and so their plan."""
     wraps, whole = WRAPS[settings.wrap], Box(0, 0, *pictures.size)
     framings = {
@@ -57,7 +63,10 @@ def find_contexts(pictures: Pictures, frames: range, settings: Settings, shot: i
         *(_edges(framings[index].shown(pictures[index]), settings.threshold) for index in sampled), strict=True
     )
     density = torch.stack(densities).mean(0)
-    return [Context(framing, edges[len(edges) // 2], density, shot) for framing in framings.values()]
+    return [
+        Context(framing, edges[len(edges) // 2], density, shot, thumbnail_of(pictures.images[index]))
+        for index, framing in framings.items()
+    ]
 
 
 def _edges(picture: Tensor, threshold: float) -> tuple[Tensor, Tensor]:

@@ -34,7 +34,10 @@ def plan_contexts(
     plans: list[ImagePlan] = []
     for context, mask in zip(contexts, masks_for(contexts, masks), strict=True):
         if plans and context.shot is not None and context.shot == plans[-1].base.shot:
-            base, patches = (replace(half, framing=context.framing) for half in (plans[-1].base, plans[-1].patches))
+            base, patches = (
+                replace(half, framing=context.framing, thumbnail=context.thumbnail)
+                for half in (plans[-1].base, plans[-1].patches)
+            )
             plans.append(plans[-1]._replace(base=base, patches=patches))
             continue
         resolution = search_resolution(context, spec, settings.starved_percent)

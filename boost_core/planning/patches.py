@@ -7,6 +7,7 @@ from ..ops import Size, resize
 from ..settings import Settings
 from . import budget_patches, paper_patches
 from .context import Context
+from .likeness import check_same_photo
 from .plan import Plan
 from .resolution import Resolution
 
@@ -20,6 +21,8 @@ def plan_patches(
             f"The context ({context.framing.image}), the resolution ({resolution.context.framing.image}) and the base "
             f"({base.image}) were made for different images. Use one image for every step."
         )
+    check_same_photo(context.thumbnail, resolution.context.thumbnail, "The context and the resolution")
+    check_same_photo(context.thumbnail, base.thumbnail, "The context and the base")
     density = context.density
     if mask is not None:
         density = density * resize(context.framing.framed(mask), Size.of(density.shape))
@@ -28,4 +31,4 @@ def plan_patches(
         levels = paper_patches.choose_levels(density, resolution, budget)
     else:
         levels = budget_patches.choose_levels(density, resolution, base.levels[-1], budget)
-    return Plan(context.framing, resolution.spec, levels, context.shot)
+    return Plan(context.framing, resolution.spec, levels, context.shot, context.thumbnail)

@@ -1,12 +1,15 @@
 """Which views of an image the network is shown, as plain data."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+
+from torch import Tensor
 
 from ..errors import MAX_PASSES, DepthBoostError
 from ..framing import Framing
 from ..ops import Box, Size
 from ..spec import BackendSpec
+from .likeness import check_same_photo, thumbnail_of
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,7 @@ class Plan:
     spec: BackendSpec
     levels: tuple[Level, ...]
     shot: int | None = None
+    thumbnail: Tensor | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if max(self.passes, round(self.cost)) > MAX_PASSES:
@@ -62,6 +66,11 @@ class Plan:
 
     def __add__(self, later: "Plan") -> "Plan":
         return replace(self, levels=self.levels + later.levels)
+
+    def check_photo(self, image: Tensor, name: str = "the plan") -> None:
+        """Refuses an (H, W, C) image other than the one that this was made for, or a graded copy of it."""
+        self.framing.check_image(Size(*image.shape[:2]))
+        check_same_photo(thumbnail_of(image), self.thumbnail, f"The image and {name}")
 
     @property
     def image(self) -> Size:
@@ -80,3 +89,12 @@ class Plan:
 def cost_in_words(plans: Sequence[Plan]) -> str:
     passes, cost = sum(plan.passes for plan in plans), sum(plan.cost for plan in plans)
     return f"{passes} {'pass' if passes == 1 else 'passes'}, costing {cost:.1f} at native size"
+
+
+def overspending_in_words(bases: Sequence[Plan], budget: float) -> str:
+    """Why these double estimates cost more than the budget, or nothing if they do not."""
+    dearest = max(bases, key=lambda base: base.cost)
+    if round(dearest.cost, 1) <= budget:
+        return ""
+    over = f"The base is always made, and alone costs {dearest.cost:.1f}: over the budget of {budget:g}."
+    return f"{over} With high_view none, as in the preset fast, it costs less." if len(dearest.levels) > 1 else over
