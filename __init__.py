@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from .api.boosting import boost, boost_maps, plan
     from .api.lens import defocus, depth_of_field
     from .api.outputs import to_grey, to_mask
+    from .api.tools import edit_depth, to_height, to_normals
+    from .api.video import boost_video, depth_from_clip, save_depth_video
     from .boost_core.backend import Backend
     from .boost_core.depth_map import DepthMap, depth_from_image
     from .boost_core.errors import DepthBoostError
@@ -32,21 +34,29 @@ __all__ = [
     "Settings",
     "boost",
     "boost_maps",
+    "boost_video",
     "defocus",
+    "depth_from_clip",
     "depth_from_image",
     "depth_of_field",
+    "edit_depth",
     "load_backend",
     "load_depth",
     "load_merger",
     "plan",
     "save_depth",
+    "save_depth_video",
     "to_grey",
+    "to_height",
     "to_mask",
+    "to_normals",
 ]
 _HOMES = {
     "api.boosting": ("boost", "boost_maps", "plan"),
     "api.lens": ("defocus", "depth_of_field"),
     "api.outputs": ("to_grey", "to_mask"),
+    "api.tools": ("edit_depth", "to_height", "to_normals"),
+    "api.video": ("boost_video", "depth_from_clip", "save_depth_video"),
     "boost_core.backend": ("Backend",),
     "boost_core.depth_map": ("depth_from_image", "DepthMap"),
     "boost_core.errors": ("DepthBoostError",),

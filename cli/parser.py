@@ -8,6 +8,7 @@ from ..boost_core.settings import DEFAULT_PRESET, PRESETS, WRAPS
 from ..boost_core.spec import POLARITIES
 from ..files.formats import FAR, FILE_KINDS, FORMATS, NEAR, PHOTO_FORMATS
 from ..models.catalogue import DEFAULT_MERGER, DEFAULT_MODEL, MERGERS, PRECISIONS
+from .tool_options import add_edit, add_normals
 
 DEFAULT = " (default: %(default)s)"
 EACH = "; or a folder with a <stem>_%s file for each photo"
@@ -24,6 +25,8 @@ def make_parser() -> ArgumentParser:
         ("plan", "print an image's passes and cost, without loading a network", (_image, _planning)),
         ("defocus", "blur photos and videos as a lens would", (_defocus, _foreign_depth, _planning, _running)),
         ("export", "save a depth file in another format", (_export, _foreign_depth, _format)),
+        ("edit", "repair a depth file under a mask", (add_edit, _foreign_depth, _format)),
+        ("normals", "make a normal map and a height map of a depth file", (add_normals, _foreign_depth)),
         ("models", "list the models, their licences, and which are on disk", (_folders,)),
         ("evaluate", "score against ground truth", (_evaluate, _foreign_depth, _planning, _running)),
         ("train", "train the merge network or the outline network", (_train, _device)),

@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 import torch
+from second_device import DEVICE, second_device
 
 from depth_boost import DepthBoostError, depth_from_image, to_grey, to_mask
+from depth_boost.boost_core import outputs
 
 RAMP = np.linspace(0, 1, 400, dtype=np.float32)[None].repeat(200, 0)
 
@@ -67,3 +69,14 @@ def test_each_kind_and_polarity_becomes_the_same_inverse_depth():
 def test_a_colour_map_is_refused():
     with pytest.raises(DepthBoostError, match="colour picture"):
         depth_from_image(np.dstack([RAMP, 1 - RAMP, RAMP]))
+
+
+def test_a_ranges_limits_may_come_in_either_order():
+    assert np.array_equal(to_mask(RAMP, 0.6, 0.4), to_mask(RAMP, 0.4, 0.6))
+
+
+def test_grey_is_made_on_another_device_and_comes_back():
+    depth, look = depth_from_image(RAMP), {"size": (90, 500), "gamma": 2, "soften": 1, "dilate_near": 5}
+    with second_device() as usage:
+        grey = outputs.to_grey(depth, **look, device=DEVICE)
+    assert usage.launches > 10 and grey.is_cpu and torch.allclose(grey, to_grey(depth, **look), atol=1e-6)

@@ -1,5 +1,6 @@
 """What a finished map is turned into."""
 
+from .edits import edit_maps
 from .grey import FITS, MAX_RADIUS_PERCENT, to_grey
 from .masks import to_mask
 from .previews import (
@@ -7,25 +8,31 @@ from .previews import (
     preview_size,
     show_context,
     show_depth,
+    show_image,
     show_picture,
     show_plan,
     show_raw,
     show_starved,
     show_views,
 )
+from .relief import to_height, to_normals
 
 __all__ = [
     "FITS",
     "MAX_RADIUS_PERCENT",
     "colourise",
+    "edit_maps",
     "preview_size",
     "show_context",
     "show_depth",
+    "show_image",
     "show_picture",
     "show_plan",
     "show_raw",
     "show_starved",
     "show_views",
     "to_grey",
+    "to_height",
     "to_mask",
+    "to_normals",
 ]

@@ -23,8 +23,12 @@ def to_grey(
     gamma: float = 1,
     soften: float = 0,
     dilate_near: float = 0,
+    device: torch.device | None = None,
 ) -> Tensor:
-    """(H, W) in 0..1. A `size` (height, width) of another shape is cut from the centre, as ComfyUI cuts hints."""
+    """(H, W) in 0..1, where the map is. The work is done on `device`, if one is given.
+
+    A `size` (height, width) of another shape is cut from the centre, as ComfyUI cuts hints.
+    """
     check_choice("fit", fit, FITS)
     check_choice("polarity", polarity, POLARITIES)
     check_range("gamma", gamma, 0.1, 10)
@@ -32,7 +36,7 @@ def to_grey(
     check_range("dilate_near", dilate_near, 0, MAX_RADIUS_PERCENT)
     target = Size(*size) if size else depth.size
     check_pixels(*target)
-    grey = depth.normalised(outlier_percent).clamp_(0, 1)[None, None]
+    grey = DepthMap(depth.values.to(device), depth.quantiles).normalised(outlier_percent).clamp_(0, 1)[None, None]
     if fit == "crop":
         kept = target.scaled(min(depth.size.height / target.height, depth.size.width / target.width))
         top, left = (depth.size.height - kept.height) // 2, (depth.size.width - kept.width) // 2
@@ -43,7 +47,7 @@ def to_grey(
     if soften:
         grey = blur(grey, soften / 100 * min(target))
     grey = grey[0, 0].clamp_(0, 1).pow_(1 / gamma)
-    return grey if polarity == "near is white" else 1 - grey
+    return (grey if polarity == "near is white" else 1 - grey).to(depth.values.device)
 
 
 def _dilate_round(values: Tensor, radius: int) -> Tensor:

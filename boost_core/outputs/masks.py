@@ -18,13 +18,14 @@ def to_mask(
     finder: OutlineFinder,
     device: torch.device | None = None,
 ) -> Tensor:
-    """1 between two depths, in 0..1 of the map's range, fading to 0 over `softness` outside them.
+    """1 between two depths in either order, in 0..1 of the map's range, fading to 0 over `softness` outside them.
 
     With the photo's picture, it is a matte at the photo's size, soft where outlines are.
     """
     check_range("near", near, 0, 1)
-    check_range("far", far, 0, near)
+    check_range("far", far, 0, 1)
     check_range("softness", softness, 0, 1)
+    far, near = sorted((far, near))
 
     def inside(values: Tensor) -> Tensor:
         values = values.clamp(0, 1)

@@ -38,7 +38,7 @@ def preview_size(image: Size, count: int = 1) -> Size:
 
 
 def show_depth(depth: DepthMap, size: Size) -> Tensor:
-    return colourise(resize(depth.normalised()[None, None], size)[0, 0])
+    return colourise(DepthMap(resize(depth.values[None, None], size)[0, 0], depth.quantiles).normalised())
 
 
 def show_raw(raw: Tensor, kind: Kind, size: Size) -> Tensor:
@@ -79,6 +79,11 @@ def show_plan(plan: Plan, backdrop: Tensor) -> Tensor:
 
 def show_picture(picture: Tensor, size: Size) -> Tensor:
     return view(picture, size)[0].permute(1, 2, 0)
+
+
+def show_image(image: Tensor, size: Size) -> Tensor:
+    """Of an (H, W, C) image of floats, whose alpha is kept."""
+    return resize(image[None].permute(0, 3, 1, 2).float(), size)[0].permute(1, 2, 0).cpu()
 
 
 def show_views(estimates: Estimates, size: Size) -> tuple[Tensor, Tensor]:

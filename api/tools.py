@@ -1,0 +1,96 @@
+"""Repairing a map, and making a relief of it."""
+
+from typing import overload
+
+import numpy as np
+from torch import Tensor
+
+from ..boost_core import outputs
+from ..boost_core.depth_map import DepthMap, as_depth_maps
+from ..boost_core.ops import Array, Pictures, as_masks
+from ..boost_core.tools import Edit, Relief
+from ..models.outline_network import find_outlines
+from .arrays import SameArray, as_given
+
+
+@overload
+def edit_depth(
+    depth: DepthMap,
+    mask: Array,
+    action: str = ...,
+    *,
+    image: Array | None = ...,
+    point: tuple[float, float] = ...,
+    offset: float = ...,
+    radius: float = ...,
+    snap: float = ...,
+) -> DepthMap: ...
+@overload
+def edit_depth(
+    depth: SameArray,
+    mask: Array,
+    action: str = ...,
+    *,
+    image: Array | None = ...,
+    point: tuple[float, float] = ...,
+    offset: float = ...,
+    radius: float = ...,
+    snap: float = ...,
+) -> SameArray: ...
+def edit_depth(
+    depth: DepthMap | Array,
+    mask: Array,
+    action: str = Edit.action,
+    *,
+    image: Array | None = None,
+    point: tuple[float, float] = Edit.point,
+    offset: float = Edit.offset,
+    radius: float = Edit.radius,
+    snap: float = Edit.snap,
+) -> DepthMap | Array:
+    """Repairs the map where `mask` is white, and gives it back in the form and the units that it came in.
+
+    action: "push to far"; "match point", the depth at `point`, (x, y) in 0..1; "offset", by `offset` of the range,
+        above 0 being nearer; or "smooth", over `radius` percent of the short side.
+    image: the photo. With it, the mask's edge moves to the photo's outline, by up to `snap` percent of the short side.
+    """
+    edit, maps = Edit(action, point, offset, radius, snap), as_depth_maps(depth)
+    pictures, device = None if image is None else Pictures(image), image.device if isinstance(image, Tensor) else None
+    edited = outputs.edit_maps(maps, as_masks(mask, maps[0].size), edit, pictures, find_outlines, device)
+    return edited[0] if isinstance(depth, DepthMap) else as_given(depth, [each.values for each in edited])
+
+
+@overload
+def to_height(depth: np.ndarray, compression: float = ..., *, wrap: str = ...) -> np.ndarray: ...
+@overload
+def to_height(depth: DepthMap | Tensor, compression: float = ..., *, wrap: str = ...) -> Tensor: ...
+def to_height(depth: DepthMap | Array, compression: float = Relief.compression, *, wrap: str = Relief.wrap) -> Array:
+    """(H, W) in 0..1 for a relief, high white.
+
+    compression: 0 is the depth itself. At 0.5 a step keeps a tenth of its height, and at 1 a hundredth.
+    wrap: as the map was made.
+    """
+    relief = Relief(compression=compression, wrap=wrap)
+    return as_given(depth, [outputs.to_height(each, relief) for each in as_depth_maps(depth)])
+
+
+@overload
+def to_normals(
+    depth: np.ndarray, convention: str = ..., *, strength: float = ..., compression: float = ..., wrap: str = ...
+) -> np.ndarray: ...
+@overload
+def to_normals(
+    depth: DepthMap | Tensor, convention: str = ..., *, strength: float = ..., compression: float = ..., wrap: str = ...
+) -> Tensor: ...
+def to_normals(
+    depth: DepthMap | Array,
+    convention: str = Relief.convention,
+    *,
+    strength: float = Relief.strength,
+    compression: float = Relief.compression,
+    wrap: str = Relief.wrap,
+) -> Array:
+    """The normal map of `to_height`'s relief, (H, W, 3) in 0..1. `convention` is "OpenGL" or "DirectX"."""
+    relief = Relief(convention, strength, compression, wrap)
+    heights = (outputs.to_height(each, relief) for each in as_depth_maps(depth))
+    return as_given(depth, [outputs.to_normals(height, relief) for height in heights])

@@ -1,0 +1,128 @@
+"""Repairing a map under a mask."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import groupby
+
+import torch
+from torch import Tensor
+
+from ..clips import share_range
+from ..depth_map import DepthMap
+from ..ops import TINY, Pictures, Size, blur, dilate, erode, in_strips, masked_blur, one_each, resize, value_at
+from ..outlines import OutlineFinder, harden
+from ..tools import Edit
+from .strokes import snapped_stroke
+
+# The map's own step and the snapped stroke's edge may disagree by this share of the long side, or this many pixels.
+RIM_SHARE, RIM_PIXELS = 0.002, 3
+# There a rise of this share of the range is a step.
+STEP_HEIGHT = 0.1
+# The edge runs along a step if the mask covers this much more of one side than of the other.
+ONE_SIDED = 0.4
+
+
+def edit_maps(
+    maps: Sequence[DepthMap],
+    masks: Sequence[Tensor],
+    edit: Edit,
+    pictures: Pictures | None,
+    finder: OutlineFinder,
+    device: torch.device | None = None,
+    before_each: Callable[[], None] = lambda: None,
+) -> list[DepthMap]:
+    """Masks are (1, 1, h, w) in 0..1. With the photos, their edges are snapped to the photos' outlines first.
+
+    `before_each` may raise to cancel.
+    """
+    masks = one_each(masks, len(maps), "masks")
+    photos = None if pictures is None else one_each(pictures, len(maps), "photos")
+    results: list[DepthMap] = []
+    # The frames of a shot came with one range, but for its far end where they have bars, and must leave with one.
+    for _, indices in groupby(range(len(maps)), lambda index: maps[index].quantiles[1:].tolist()):
+        shot = []
+        for index in indices:
+            before_each()
+            shot.append(_edited(maps[index], masks[index], edit, photos[index] if photos else None, finder, device))
+        results += share_range(shot) if len(shot) > 1 else shot
+    return results
+
+
+def _edited(
+    depth: DepthMap,
+    mask: Tensor,
+    edit: Edit,
+    picture: Tensor | None,
+    finder: OutlineFinder,
+    device: torch.device | None,
+) -> DepthMap:
+    if picture is not None:
+        depth.check_image(Size.of(picture.shape))
+    if not mask.any():
+        return depth
+    values, mask = depth.values[None, None].to(device), mask.to(device)
+    far, near = depth.range()
+    span, snaps = near - far + TINY, picture is not None and edit.snap > 0
+    if picture is not None and snaps:
+        mask = snapped_stroke(mask, (values - far) / span, picture, finder, edit.snap / 100)
+    mask = resize(mask, depth.size)
+    # Every action turns a depth into `kept` times itself, plus `added`.
+    kept = float(edit.action == "offset")
+    if edit.action == "smooth":
+        added = _smoothed(values, mask, edit.radius / 100 * min(depth.size))
+    elif edit.action == "match point":
+        added = torch.full_like(values, value_at(depth.values, edit.point))
+    else:
+        added = torch.full_like(values, edit.offset * span if kept else depth.range(0)[0])
+    result = values.lerp(added.add(values, alpha=kept), mask)
+    if snaps:
+        radius = max(RIM_PIXELS, round(RIM_SHARE * max(depth.size)))
+        without_rims = partial(_without_rims, kept=kept, span=span, radius=radius)
+        result = in_strips(without_rims, result, values, mask, added, axis=2, margin=8 * radius)
+    edited = DepthMap.of(result[0, 0])
+    # An offset past infinity leaves no distances.
+    return replace(edited, metric=depth.metric and edited.range(0)[0] > 0)
+
+
+def _without_rims(
+    result: Tensor, values: Tensor, mask: Tensor, added: Tensor, kept: float, span: float, radius: int
+) -> Tensor:
+    """Where the mask's edge runs along a step of the map, edits one whole side of that step, and leaves no sliver."""
+    if mask.amin() == mask.amax():
+        return result
+    opacity = dilate(mask, radius)
+    at_edge = opacity > 2 * erode(mask, radius) + 0.1
+    far, near = erode(values, 2 * radius), dilate(values, 2 * radius)
+    is_near = 2 * values > far + near
+    masked_near, masked_far = (masked_blur(mask, side.float(), 2 * radius) for side in (is_near, ~is_near))
+    along_step = at_edge & (near - far > STEP_HEIGHT * span) & ((masked_near - masked_far).abs() > ONE_SIDED * opacity)
+    hard, inside = harden(values, radius, span), is_near == (masked_near > masked_far)
+    return torch.where(along_step, hard.lerp(added.add(hard, alpha=kept), inside * opacity), result)
+
+
+def _smoothed(values: Tensor, mask: Tensor, sigma: float) -> Tensor:
+    """Local planes fitted to what is inside the mask. A plain blur would take in its surroundings, and bend slopes."""
+    size = Size.of(values.shape)
+    cells = Size(*(math.ceil(side / max(1, sigma / 3)) for side in size))
+    down, across = ((torch.arange(side, device=values.device) + 0.5 - side / 2) / max(size) for side in size)
+    level = values.mean()
+    # Each cell's weight, and its weighted mean depth and place.
+    weight = resize(mask, cells)
+    y, x, z = (resize(mask * each, cells) / (weight + TINY) for each in (down[:, None], across, values - level))
+
+    def mean(each: Tensor) -> Tensor:
+        return blur(weight * each, sigma * cells.width / size.width) / total
+
+    total = blur(weight, sigma * cells.width / size.width) + TINY
+    mean_y, mean_x, mean_z = mean(y), mean(x), mean(z)
+    # Keeps a sliver of mask, which says nothing of the slope across it, level.
+    damping = 1e-3 * (sigma / max(size)) ** 2 + 1e-7
+    yy, xx, xy = mean(y * y) - mean_y**2 + damping, mean(x * x) - mean_x**2 + damping, mean(x * y) - mean_x * mean_y
+    yz, xz = mean(y * z) - mean_y * mean_z, mean(x * z) - mean_x * mean_z
+    determinant = xx * yy - xy * xy
+    rise_down, rise_across = (yz * xx - xz * xy) / determinant, (xz * yy - yz * xy) / determinant
+    constant = level + mean_z - rise_down * mean_y - rise_across * mean_x
+    planes = resize(constant, size) + resize(rise_down, size) * down[:, None] + resize(rise_across, size) * across
+    return planes.clamp_(*values.aminmax())

@@ -1,0 +1,114 @@
+"""Moving the edge of a rough brush stroke onto the photo's outline.
+
+This is GrabCut (Rother et al. 2004) in a band around the stroke's edge: local colour models say which side each pixel
+looks like, and the shortest cut along the photo's edges settles the rest. The outline network then makes it exact.
+"""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from ..ops import Size, blur, dilate, erode, luma, resize, smoothstep, view
+from ..outlines import OutlineFinder, snap
+
+WORKING_SIDE = 512
+# The band's colours are described by this many swatches, found from about this many of its pixels.
+SWATCHES, SAMPLES = 24, 4000
+# Hue tells things apart better than brightness, which shadows change.
+CHROMA_GAIN = 3
+# The map counts as one more colour, but faintly, since it is being repaired.
+DEPTH_GAIN = 0.5
+# Colours closer than this are the same, as far as noise lets us know.
+COLOUR_NOISE = 0.02
+# The colour models are kept for cells of this many pixels, and reach this many times as far as the edge may move.
+CELL, MODEL_REACH = 8, 2
+# In log odds: the most that colour counts, and the belief in the stroke at its edge and at the end of the band.
+MAX_EVIDENCE, EDGE_BELIEF, FULL_BELIEF = 3, 0.15, 1.2
+# What a pixel's length of cut costs where the photo has no edge, in the same units.
+CUT_COST = 1.5
+ROUNDS, CUT_STEPS = 4, 40
+
+
+@torch.no_grad()
+def snapped_stroke(mask: Tensor, depth: Tensor, picture: Tensor, finder: OutlineFinder, reach: float) -> Tensor:
+    """`mask` is (1, 1, h, w) in 0..1, and its edge moves by about `reach` of the short side at most.
+
+    `depth` spans about 0..1. The result has the picture's size and the stroke's opacity, on the mask's device.
+    """
+    size = Size.of(picture.shape)
+    working = size.within(WORKING_SIDE)
+    radius, stroke = max(1, round(reach * min(working))), resize(mask, working)
+    opacity = dilate(stroke, 2 * radius)
+    painted = (stroke > opacity / 2).float()
+    colour = view(picture, working, mask.device).contiguous()
+    colour = torch.cat([luma(colour).lerp(colour, CHROMA_GAIN), DEPTH_GAIN * resize(depth, working)], 1)
+    chosen = _choose(painted, colour, radius)
+    return snap(chosen, picture, finder).clamp_(0, 1) * resize(opacity, size)
+
+
+def _choose(painted: Tensor, colour: Tensor, radius: int) -> Tensor:
+    least, most = erode(painted, radius), dilate(painted, radius)
+    if torch.equal(least, most):
+        return painted
+    shares, costs = _swatch_shares(colour, most > least), _cut_costs(colour, painted, most - least)
+    side = 2 * painted - 1
+    depth_in_side = smoothstep(side * blur(side, radius / 2))
+    belief = side * (EDGE_BELIEF + (FULL_BELIEF - EDGE_BELIEF) * depth_in_side)
+    chosen = painted
+    for _ in range(ROUNDS):
+        chosen = _cut(chosen, belief + _evidence(shares, chosen, radius), costs, least, most)
+    return smoothstep(chosen, 0.25, 0.75)
+
+
+def _swatch_shares(colour: Tensor, band: Tensor) -> Tensor:
+    """(1, SWATCHES, h, w): each pixel's soft membership of the k-means clusters of the band's colours."""
+    samples = colour[0, :, band[0, 0]].T
+    samples = samples[:: max(1, len(samples) // SAMPLES)]
+    places = torch.linspace(0, len(samples) - 1, SWATCHES, device=colour.device).long()
+    swatches = samples[samples.sum(1).argsort()[places]]
+    for _ in range(10):
+        misses, nearest = torch.cdist(samples, swatches).min(1)
+        members = F.one_hot(nearest, SWATCHES).float()
+        swatches = (members.T @ samples + swatches) / (members.sum(0)[:, None] + 1)
+    variance = misses.square().mean() + COLOUR_NOISE**2
+    # Of the squared distance, the pixel's own term is the same for every swatch.
+    closeness = F.conv2d(colour, swatches[..., None, None], -swatches.square().sum(1) / 2)
+    return (closeness / variance).softmax(1)
+
+
+def _evidence(shares: Tensor, chosen: Tensor, radius: int) -> Tensor:
+    """Log odds of being inside: how much more common a pixel's colour is inside the stroke nearby than outside."""
+
+    def histogram(weights: Tensor) -> Tensor:
+        counts = blur(F.avg_pool2d(shares * weights, CELL, ceil_mode=True), MODEL_REACH * radius / CELL)
+        return (counts + 1e-4) / (counts + 1e-4).sum(1, keepdim=True)
+
+    odds = (histogram(chosen) / histogram(1 - chosen)).log().clamp(-MAX_EVIDENCE, MAX_EVIDENCE)
+    return (resize(odds, Size.of(shares.shape)) * shares).sum(1, keepdim=True)
+
+
+def _cut_costs(colour: Tensor, painted: Tensor, band: Tensor) -> Tensor:
+    """(1, 2, h, w): of a cut below each pixel, and to its right.
+
+    It is free along the photo's strong edges, and along the stroke's own, which so stays where the photo is plain.
+    """
+    contrast = torch.stack([_rise(colour, axis).square().sum(1) for axis in (2, 3)], 1)
+    typical = (contrast * band).sum() / (2 * band.sum()) + COLOUR_NOISE**2
+    on_stroke = torch.cat([_rise(painted, 2), _rise(painted, 3)], 1).abs()
+    return CUT_COST * (-contrast / (2 * typical)).exp() * (1 - on_stroke)
+
+
+def _cut(chosen: Tensor, odds: Tensor, costs: Tensor, least: Tensor, most: Tensor) -> Tensor:
+    """Steps towards the minimum cut, relaxed to weighted total variation (Chambolle and Pock 2011)."""
+    flow, ahead, step = torch.zeros_like(costs), chosen, 1 / (2 * CUT_COST)
+    for _ in range(CUT_STEPS):
+        flow = (flow + torch.cat([_rise(ahead, 2), _rise(ahead, 3)], 1) / (8 * step)).clamp_(-costs, costs)
+        outflow = flow[:, :1] - flow[:, :1].roll(1, 2) + flow[:, 1:] - flow[:, 1:].roll(1, 3)
+        previous, chosen = chosen, (chosen + step * (outflow + odds)).clamp_(least, most)
+        ahead = 2 * chosen - previous
+    return chosen
+
+
+def _rise(values: Tensor, axis: int) -> Tensor:
+    """To the next pixel, and 0 at the last."""
+    return values.diff(dim=axis, append=values.narrow(axis, -1, 1))

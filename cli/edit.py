@@ -1,0 +1,35 @@
+"""`depth-boost edit`: a depth file, repaired under a mask."""
+
+from argparse import Namespace
+
+from ..boost_core.errors import DepthBoostError
+from ..boost_core.tools import Edit
+from ..files.atomic import check_new, write_new
+from ..files.images import check_header, read_image, read_mask
+from .options import depth_from, format_from
+
+
+def main(options: Namespace) -> None:
+    edit, form = _edit_from(options), format_from(options, options.output.suffix.lower().lstrip("."))
+    check_new(options.output, form.suffix)
+    check_header(options.depth)
+    mask = read_mask(options.mask)
+    if not mask.any():
+        raise DepthBoostError(f"{options.mask} is black all over. Paint it white on what to repair.")
+    photo = read_image(options.image).shown if options.image else None
+
+    from ..api.tools import edit_depth
+    from ..files.depth_files import encode_depth
+
+    edited = edit_depth(depth_from(options, options.depth), mask, image=photo, **vars(edit))
+    print(write_new(options.output, encode_depth(edited, form)))
+
+
+def _edit_from(options: Namespace) -> Edit:
+    if options.match_point:
+        return Edit("match point", point=tuple(options.match_point), snap=options.snap)
+    if options.offset is not None:
+        return Edit("offset", offset=options.offset, snap=options.snap)
+    if options.smooth is not None:
+        return Edit("smooth", radius=options.smooth, snap=options.snap)
+    return Edit("push to far", snap=options.snap)
