@@ -8,17 +8,16 @@ from torch import Tensor
 from ..boost_core.depth_map import DepthMap
 from ..boost_core.estimate import Estimates
 from ..boost_core.merging import Draft
-from ..boost_core.ops import Pictures
 from ..boost_core.outputs import preview_size, show_depth, show_views
-from ..boost_core.pipeline import Callbacks, boost_pictures, double_estimate, merge_patches
-from ..boost_core.planning import Plan, Resolution, plan_base
+from ..boost_core.pipeline import Callbacks, boost_pictures, double_estimate, draft_of, merge_patches
+from ..boost_core.planning import Plan, Resolution, cost_in_words, plan_base
 from ..boost_core.settings import HIGH_VIEWS, Settings, settings_of
 from ..models.outline_network import find_outlines
 from . import sockets
 from .host import display, io
 from .host.memory import HostedBackend
 from .planning import RESOLUTION_TIP
-from .sockets import CATEGORY, DEPTH, PLAN, RESOLUTION, STAGES
+from .sockets import CATEGORY, DEPTH, PLAN, RESOLUTION, STAGE_ALIASES, STAGES
 
 
 class DoubleEstimate(io.ComfyNode):
@@ -32,6 +31,7 @@ class DoubleEstimate(io.ComfyNode):
             "DoubleEstimate",
             "Double Estimate",
             STAGES,
+            search_aliases=STAGE_ALIASES,
             description="Merges a low view, for the scene's structure, with a high one, for its detail.",
             inputs=[
                 sockets.image_input(),
@@ -47,6 +47,7 @@ class DoubleEstimate(io.ComfyNode):
                 io.Image.Output("high", tooltip="The high view in colour, before merging."),
                 io.Image.Output("preview", tooltip="The merged base in colour."),
             ],
+            hidden=[io.Hidden.unique_id],
         )
 
     @classmethod
@@ -59,8 +60,10 @@ class DoubleEstimate(io.ComfyNode):
         merger: str,
         base: list[DepthMap] | None = None,
     ) -> io.NodeOutput:
-        pictures = Pictures(image)
+        pictures = sockets.pictures(image)
         plans = [plan_base(each, Settings(high_view=high_view).high_view) for each in resolution]
+        sockets.check_photos(pictures, plans, "the resolution")
+        display.show_text(cls, cost_in_words(plans))
         size = preview_size(pictures.size, len(pictures))
         views = []
 
@@ -70,6 +73,7 @@ class DoubleEstimate(io.ComfyNode):
         ready = backend.ready(pictures.size)
         callbacks = Callbacks(progress=display.progress(ready.spec.kind), base=keep_views)
         maps = double_estimate(pictures, plans, ready, sockets.merger_named(merger), find_outlines, base, callbacks)
+        display.show_result(maps[0])
         previews = (*zip(*views, strict=True), (show_depth(depth, size) for depth in maps))
         return io.NodeOutput(maps, *(sockets.batch(each, len(maps)) for each in previews))
 
@@ -82,6 +86,7 @@ class MergePatches(io.ComfyNode):
             "MergePatches",
             "Merge Patches",
             STAGES,
+            search_aliases=STAGE_ALIASES,
             description="Estimates each patch and merges it into the base, from coarse to fine.",
             inputs=[
                 sockets.image_input(),
@@ -104,12 +109,16 @@ class MergePatches(io.ComfyNode):
         merger: str,
         snap_edges: bool,
     ) -> io.NodeOutput:
-        pictures = Pictures(image)
+        pictures = sockets.pictures(image)
+        sockets.check_photos(pictures, plan)
+        if drafts := list(filter(None, map(draft_of, base))):
+            sockets.check_photos(pictures, [draft.plan for draft in drafts], "the base")
         ready, settings = backend.ready(pictures.size), Settings(snap_edges=snap_edges)
         callbacks = Callbacks(progress=display.progress(ready.spec.kind))
         maps = merge_patches(
             pictures, plan, ready, sockets.merger_named(merger), find_outlines, base, settings, callbacks
         )
+        display.show_result(maps[0])
         return sockets.with_image(maps)
 
 
@@ -158,4 +167,5 @@ class DepthBoost(io.ComfyNode):
         maps = boost_pictures(
             pictures, ready, merge, find_outlines, settings, clip=clip, own=base, masks=masks, callbacks=callbacks
         )
+        display.show_result(maps[0])
         return sockets.with_image(maps)

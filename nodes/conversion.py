@@ -4,6 +4,7 @@ from typing import Any
 
 from torch import Tensor
 
+from ..boost_core.clips import depth_from_clip
 from ..boost_core.depth_map import DepthMap, depth_from_image
 from ..boost_core.merging import with_strength
 from ..boost_core.ops import Pictures, Size, one_each
@@ -11,12 +12,11 @@ from ..boost_core.outputs import FITS, MAX_RADIUS_PERCENT, to_grey, to_mask
 from ..boost_core.spec import POLARITIES, Kind
 from ..models.outline_network import find_outlines
 from . import sockets
-from .host import io, memory
+from .host import display, io, memory
+from .latents import latent_size
 from .sockets import CATEGORY, DEPTH, batch, choice, number
 
 MAX_SIDE = 16384
-# Pixels for each cell of a latent that does not state its own ratio.
-LATENT_RATIO = 8
 
 
 class DepthBoostToImage(io.ComfyNode):
@@ -86,25 +86,43 @@ class DepthBoostToImage(io.ComfyNode):
                 io.Latent.Input(
                     "latent", optional=True, tooltip="Match this latent's size in pixels, in place of width and height."
                 ),
+                number(
+                    "latent_ratio",
+                    0,
+                    0,
+                    128,
+                    1,
+                    "Pixels for each cell of the latent. 0 recognises it; set this if the size on the node is wrong.",
+                    advanced=True,
+                    optional=True,
+                ),
             ],
             outputs=[
                 io.Image.Output("image", tooltip="Three equal channels."),
                 io.Mask.Output("mask", tooltip="The same values."),
             ],
+            hidden=[io.Hidden.unique_id],
         )
 
     @classmethod
     def execute(
-        cls, depth: list[DepthMap], width: int, height: int, latent: dict[str, Any] | None = None, **look: Any
+        cls,
+        depth: list[DepthMap],
+        width: int,
+        height: int,
+        latent: dict[str, Any] | None = None,
+        latent_ratio: float = 0,
+        **look: Any,
     ) -> io.NodeOutput:
         size = depth[0].size
         if latent:
-            size = Size.of(latent["samples"].shape).scaled(latent.get("downscale_ratio_spacial") or LATENT_RATIO)
+            size = latent_size(latent, latent_ratio)
         elif width and height:
             size = Size(height, width)
         elif width or height:
             size = size.scaled(width / size.width or height / size.height)
-        grey = batch((to_grey(each, size, **look) for each in depth), len(depth))
+        display.show_text(cls, str(size))
+        grey = batch((to_grey(each, size, **look, device=memory.device()) for each in depth), len(depth))
         return io.NodeOutput(sockets.as_image(grey), grey)
 
 
@@ -119,7 +137,7 @@ class DepthBoostRangeMask(io.ComfyNode):
             inputs=[
                 sockets.depth_input(),
                 number("far", 0.5, 0, 1, 0.01, "The far limit: 0 is the far end of the map's range."),
-                number("near", 1, 0, 1, 0.01, "The near limit: 1 is the near end of the map's range."),
+                number("near", 1, 0, 1, 0.01, "The near limit: 1 is the near end. The two may be in either order."),
                 number("softness", 0.02, 0, 1, 0.01, "How far beyond the limits the mask fades out."),
                 io.Image.Input(
                     "image", optional=True, tooltip="The photo. With it, the mask is a soft matte with its hair."
@@ -160,7 +178,8 @@ class DepthBoostStrength(io.ComfyNode):
 
     @classmethod
     def execute(cls, depth: list[DepthMap], strength: float, mask: Tensor | None = None) -> io.NodeOutput:
-        return sockets.with_image(with_strength(depth, strength, sockets.masks(mask, depth[0].size)))
+        masks = sockets.masks(mask, depth[0].size)
+        return sockets.with_image(with_strength(depth, strength, masks, memory.device()))
 
 
 class DepthBoostFromImage(io.ComfyNode):
@@ -175,10 +194,21 @@ class DepthBoostFromImage(io.ComfyNode):
                 io.Image.Input("image", tooltip="A grey depth picture. For a 16-bit or EXR file, use Load Depth."),
                 *sockets.kind_inputs(),
                 sockets.far_to_near_input(),
+                io.Boolean.Input(
+                    "shared_range",
+                    default=True,
+                    optional=True,
+                    tooltip="A batch keeps one range, so a depth video stays steady. "
+                    "Off, each image is stretched by itself.",
+                ),
             ],
             outputs=[DEPTH.Output("depth", tooltip="For use as a base, for depth of field, or for saving.")],
         )
 
     @classmethod
-    def execute(cls, image: Tensor, kind: Kind, polarity: str, far_to_near: float) -> io.NodeOutput:
+    def execute(
+        cls, image: Tensor, kind: Kind, polarity: str, far_to_near: float, shared_range: bool = True
+    ) -> io.NodeOutput:
+        if shared_range:
+            return io.NodeOutput(depth_from_clip(image, kind, polarity, far_to_near))
         return io.NodeOutput([depth_from_image(each, kind, polarity, far_to_near) for each in image])

@@ -1,20 +1,26 @@
 """The list of nodes that ComfyUI registers."""
 
 from .any_node import DepthBoostMergeCrops, DepthBoostSplitCrops
-from .backend import LoadDepthBackend
+from .backend import DepthBoostHostBackend, LoadDepthBackend
 from .boosting import DepthBoost, DoubleEstimate, MergePatches
 from .conversion import DepthBoostFromImage, DepthBoostRangeMask, DepthBoostStrength, DepthBoostToImage
 from .host import ComfyExtension, io
 from .lens import DepthBoostDepthOfField
+from .paint import DepthBoostPaintMask
+from .photo import DepthBoostPhoto
 from .planning import ContextEdges, ResolutionSearch, SelectPatches
 from .storage import DepthBoostExampleImage, DepthBoostLoadDepth, DepthBoostSaveDepth
+from .tools import DepthBoostEdit, DepthBoostToNormals
+from .video import DepthBoostVideo
 
 
 class DepthBoostExtension(ComfyExtension):
     async def get_node_list(self) -> list[type[io.ComfyNode]]:
         return [
             LoadDepthBackend,
+            DepthBoostHostBackend,
             DepthBoost,
+            DepthBoostVideo,
             ContextEdges,
             ResolutionSearch,
             DoubleEstimate,
@@ -26,8 +32,12 @@ class DepthBoostExtension(ComfyExtension):
             DepthBoostRangeMask,
             DepthBoostStrength,
             DepthBoostFromImage,
+            DepthBoostPaintMask,
+            DepthBoostEdit,
+            DepthBoostToNormals,
             DepthBoostDepthOfField,
             DepthBoostSaveDepth,
             DepthBoostLoadDepth,
+            DepthBoostPhoto,
             DepthBoostExampleImage,
         ]

@@ -20,11 +20,11 @@ from ..boost_core.lens import (
     develop,
     expose,
 )
-from ..boost_core.ops import Pictures, Size, one_each, resize
-from ..boost_core.outputs import preview_size
+from ..boost_core.ops import Pictures, Size, one_each
+from ..boost_core.outputs import show_image
 from ..models.outline_network import find_outlines
 from . import sockets
-from .host import display, io, memory, ui
+from .host import display, io, memory
 from .sockets import CATEGORY, choice, number
 
 FOCUS_MODES = ("auto", "point", "value", "mask")
@@ -122,38 +122,14 @@ class DepthBoostDepthOfField(io.ComfyNode):
                 io.Boolean.Input(
                     "keep_matte_sharp", default=False, optional=True, tooltip="Everything inside the matte stays sharp."
                 ),
-                *(
-                    io.Float.Input(
-                        name,
-                        default=default,
-                        min=least,
-                        max=most,
-                        step=0.05,
-                        optional=True,
-                        advanced=True,
-                        tooltip=tooltip,
-                    )
-                    for name, default, least, most, tooltip in (
-                        (
-                            "highlight_recovery",
-                            1,
-                            0,
-                            MAX_HIGHLIGHT_RECOVERY,
-                            "How much light clipped highlights get back.",
-                        ),
-                        ("near_blur", 1, 0, MAX_SIDE_BLUR, "Multiplies the blur in front of the focus."),
-                        ("far_blur", 1, 0, MAX_SIDE_BLUR, "Multiplies the blur behind the focus."),
-                        ("cats_eye", 0, 0, 1, "Squeezes the bokeh towards the corners, as a fast lens's barrel does."),
-                        ("rim", 0, -1, 1, "The bokeh's edge, from soft at -1 to a bright ring at 1."),
-                        (
-                            "grain",
-                            GRAIN,
-                            0,
-                            1,
-                            "The share of the photo's grain that is put back where blur removed it.",
-                        ),
-                    )
+                _extra(
+                    "highlight_recovery", 1, 0, MAX_HIGHLIGHT_RECOVERY, "How much light clipped highlights get back."
                 ),
+                _extra("near_blur", 1, 0, MAX_SIDE_BLUR, "Multiplies the blur in front of the focus."),
+                _extra("far_blur", 1, 0, MAX_SIDE_BLUR, "Multiplies the blur behind the focus."),
+                _extra("cats_eye", 0, 0, 1, "Squeezes the bokeh towards the corners, as a fast lens's barrel does."),
+                _extra("rim", 0, -1, 1, "The bokeh's edge, from soft at -1 to a bright ring at 1."),
+                _extra("grain", GRAIN, 0, 1, "The share of the photo's grain that is put back where blur removed it."),
                 io.Int.Input(
                     "grain_seed",
                     default=0,
@@ -168,7 +144,6 @@ class DepthBoostDepthOfField(io.ComfyNode):
                 io.Image.Output("image", tooltip="The image through the lens."),
                 io.Mask.Output("in_focus", tooltip="White where the image stays sharp."),
             ],
-            hidden=[io.Hidden.unique_id],
         )
 
     @classmethod
@@ -211,12 +186,30 @@ class DepthBoostDepthOfField(io.ComfyNode):
             result[index], in_focus[index] = map(
                 torch.as_tensor, develop(exposure, image[index], lambda *_: display.check_cancelled())
             )
-        display.show_text(cls, f"Largest blur radius: {largest:.1f} px")
-        preview = resize(result[:1].permute(0, 3, 1, 2), preview_size(size)).permute(0, 2, 3, 1)
-        # Under a key of our own, which web/focus.js shows as a picture that can be clicked.
-        return io.NodeOutput(
-            result, in_focus, ui={"focus_preview": ui.PreviewImage(preview, cls=cls).as_dict()["images"]}
-        )
+        inputs = {"focus_by": focus_by, "focus_x": focus_x, "focus_y": focus_y, "focus": focus, "blur": blur}
+        inputs |= {name: getattr(lens, name) for name in ("sharp_zone", "near_blur", "far_blur", "keep_matte_sharp")}
+        pictures = _picker_pictures(result[0], image[0], depth[0], mattes[0], masks[0])
+        has_mask = bool(pictures["guide"][..., 2].any())
+        shown = display.picker(pictures, inputs, long_side=max(size), has_focus_mask=has_mask, largest_radius=largest)
+        return io.NodeOutput(result, in_focus, ui=shown)
+
+
+def _extra(name: str, default: float, least: float, most: float, tooltip: str) -> Any:
+    return number(name, default, least, most, 0.05, tooltip, advanced=True, optional=True)
+
+
+def _picker_pictures(
+    result: Tensor, photo: Tensor, depth: DepthMap, matte: Tensor | None, focus_mask: Tensor | None
+) -> dict[str, Tensor]:
+    """From the guide, web/focus.js works out what will be sharp. Its channels are depth, matte and focus mask."""
+    size = Size(*photo.shape[:2]).within(display.PICKER_SIDE)
+
+    def small(values: Tensor | None) -> Tensor:
+        return torch.zeros(size) if values is None else show_image(values[..., None], size)[..., 0]
+
+    levels, focused = DepthMap(small(depth.values), depth.quantiles).normalised().clamp_(0, 1), small(focus_mask)
+    guide = torch.stack([levels, small(matte), (focused > focused.max() / 2).float()], 2)
+    return {"result": show_image(result, size), "photo": show_image(photo, size), "guide": guide}
 
 
 def _in_colour(image: Tensor) -> Tensor:

@@ -15,19 +15,21 @@ from ..boost_core.planning import (
     Resolution,
     cost_in_words,
     masks_for,
+    overspending_in_words,
     plan_base,
     plan_patches,
     search_resolution,
 )
 from ..boost_core.settings import SELECTIONS, Settings
 from . import sockets
-from .host import display, io
+from .host import display, io, memory
 from .host.memory import HostedBackend
 from .sockets import (
     CONTEXT,
     DEPTH,
     PLAN,
     RESOLUTION,
+    STAGE_ALIASES,
     STAGES,
     backend_input,
     batch,
@@ -49,6 +51,7 @@ class ContextEdges(io.ComfyNode):
             "ContextEdges",
             "Context Edges",
             STAGES,
+            search_aliases=STAGE_ALIASES,
             description="Finds the image's edges, which stand in for the cues that a depth network needs.",
             inputs=[
                 image_input(),
@@ -74,7 +77,7 @@ class ContextEdges(io.ComfyNode):
         cls, image: Tensor, threshold: float, clip: bool, transparency: Tensor | None = None, **framing: Any
     ) -> io.NodeOutput:
         pictures = sockets.pictures(image, transparency)
-        contexts = contexts_of(pictures, Settings(threshold=threshold, **framing), clip)
+        contexts = contexts_of(pictures, Settings(threshold=threshold, **framing), clip, memory.device())
         size = preview_size(pictures.size, len(pictures))
         return io.NodeOutput(contexts, batch((show_context(context, size) for context in contexts), len(contexts)))
 
@@ -90,6 +93,7 @@ class ResolutionSearch(io.ComfyNode):
             "ResolutionSearch",
             "Resolution Search",
             STAGES,
+            search_aliases=STAGE_ALIASES,
             description="Finds how far the image can be enlarged before the network runs out of context.",
             inputs=[
                 CONTEXT.Input("context", tooltip=CONTEXT_TIP),
@@ -122,6 +126,7 @@ class SelectPatches(io.ComfyNode):
             "SelectPatches",
             "Select Patches",
             STAGES,
+            search_aliases=STAGE_ALIASES,
             description="Chooses the patches to refine, and shows their cost before they run.",
             inputs=[
                 CONTEXT.Input("context", tooltip=CONTEXT_TIP),
@@ -132,8 +137,8 @@ class SelectPatches(io.ComfyNode):
                     0,
                     MAX_PASSES,
                     1,
-                    "The most that an image may cost, in native passes, Double Estimate's included. "
-                    "Time grows with it.",
+                    "What an image may cost, in passes. Double Estimate is paid for first, even if it costs more, "
+                    "and the rest buys patches. Time grows with it.",
                 ),
                 choice(
                     "selection",
@@ -173,6 +178,8 @@ class SelectPatches(io.ComfyNode):
         parts = zip(context, resolutions, done, masks_for(context, masks(mask, context[0].framing.image)), strict=True)
         plans = [plan_patches(each, found, earlier, settings, limit) for each, found, earlier, limit in parts]
         cost = f"{cost_in_words(plans)}; {sum(plan.cost for plan in plans + done):.1f} with the base"
+        if overspending := overspending_in_words(done, budget):
+            cost += f". {overspending}"
         display.show_text(cls, cost)
         size = preview_size(context[0].framing.image, count)
         previews = (show_plan(plan, show_context(each, size)) for plan, each in zip(plans, context, strict=True))

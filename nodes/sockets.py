@@ -10,16 +10,19 @@ from torch import Tensor
 from ..boost_core.depth_map import FAR_TO_NEAR, DepthMap
 from ..boost_core.errors import check_choice
 from ..boost_core.merging import Merger
-from ..boost_core.ops import Pictures, Size, as_masks
+from ..boost_core.ops import Pictures, Size, as_masks, one_each
 from ..boost_core.outputs import to_grey
+from ..boost_core.planning import Plan
 from ..boost_core.settings import DEFAULT_PRESET, PRESETS, WRAPS, Settings
 from ..boost_core.spec import KINDS, POLARITIES
 from ..models.catalogue import DEFAULT_MERGER, MERGERS, PAPER_MERGER_LICENCE
 from ..models.mergers import load_merger
-from .host import display, io, model_files
+from .host import display, io, memory, model_files
 
 CATEGORY = "Depth Boost"
 STAGES = f"{CATEGORY}/stages"
+# The host searches ids, titles and these, but not categories.
+STAGE_ALIASES = ["depth boost", "boost stage"]
 
 # All but the backend carry a list, with one item for each image of the batch.
 BACKEND = io.Custom("DEPTH_BOOST_BACKEND")
@@ -30,9 +33,18 @@ DEPTH = io.Custom("DEPTH_BOOST_DEPTH")
 
 
 def number(
-    name: str, default: float, least: float, most: float, step: float, tooltip: str, advanced: bool = False
+    name: str,
+    default: float,
+    least: float,
+    most: float,
+    step: float,
+    tooltip: str,
+    advanced: bool = False,
+    optional: bool = False,
 ) -> Any:
-    return io.Float.Input(name, default=default, min=least, max=most, step=step, tooltip=tooltip, advanced=advanced)
+    return io.Float.Input(
+        name, default=default, min=least, max=most, step=step, tooltip=tooltip, advanced=advanced, optional=optional
+    )
 
 
 def choice(name: str, options: Iterable[str], tooltip: str, default: str | None = None, advanced: bool = False) -> Any:
@@ -41,11 +53,11 @@ def choice(name: str, options: Iterable[str], tooltip: str, default: str | None 
 
 
 def image_input() -> Any:
-    return io.Image.Input("image", tooltip="The photo, at its full size. Every stage must get the same one.")
+    return io.Image.Input("image", tooltip="The photo, at its full size.")
 
 
 def backend_input() -> Any:
-    return BACKEND.Input("backend", tooltip="The depth network, from Load Depth Backend.")
+    return BACKEND.Input("backend", tooltip="The depth network, from Depth Backend.")
 
 
 def depth_input() -> Any:
@@ -94,8 +106,14 @@ def framing_inputs() -> list[Any]:
     ]
 
 
-def pictures(image: Tensor, transparency: Tensor | None) -> Pictures:
-    return Pictures(image, _unless_empty(transparency))
+def pictures(image: Tensor, transparency: Tensor | None = None) -> Pictures:
+    return Pictures(image, _unless_empty(transparency)).on(memory.device())
+
+
+def check_photos(pictures: Pictures, plans: Sequence[Plan], name: str = "the plan") -> None:
+    """Stages are wired one by one, so one of them can be left on another photo."""
+    for image, plan in zip(pictures.images, one_each(plans, len(pictures), "plans"), strict=True):
+        plan.check_photo(image, name)
 
 
 def kind_inputs() -> list[Any]:
@@ -144,8 +162,10 @@ def depth_outputs() -> list[Any]:
     ]
 
 
-def with_image(maps: Sequence[DepthMap]) -> Any:
-    return io.NodeOutput(maps, as_image(batch((to_grey(depth) for depth in maps), len(maps))))
+def with_image(maps: Sequence[DepthMap], shown: dict[str, Any] | None = None) -> Any:
+    return io.NodeOutput(
+        maps, as_image(batch((to_grey(depth, device=memory.device()) for depth in maps), len(maps))), ui=shown
+    )
 
 
 def batch(items: Iterable[Tensor], count: int) -> Tensor:

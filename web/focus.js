@@ -1,80 +1,77 @@
-// The depth-of-field node's preview. A click on it sets the focus point.
-import { api } from "../../scripts/api.js";
-import { app } from "../../scripts/app.js";
+// Depth Of Field's picker. Between runs it shows what will be sharp, by the lens's own rules in boost_core/lens.
+import { registerPicker } from "./picker.js";
 
-const NODE = "DepthBoostDepthOfField";
-const SVG = "http://www.w3.org/2000/svg";
+const INPUTS = ["focus_by", "focus_x", "focus_y", "focus", "blur", "sharp_zone", "near_blur", "far_blur", "keep_matte_sharp"];
+// The guide's channels.
+const [DEPTH, MATTE, FOCUS_MASK] = [0, 1, 2];
+// A point's focus is the median over this share of the short side around it.
+const POINT_SHARE = 0.004;
+// Red, green, blue and opacity of what covers the parts that will blur.
+const VEIL = [10, 10, 50, 205];
 
-function element(tag, attributes) {
-  const created = document.createElementNS(SVG, tag);
-  for (const [name, value] of Object.entries(attributes)) created.setAttribute(name, value);
-  return created;
+const guides = new WeakMap();
+
+/** A picture's pixels, read only once, and a canvas of their size. */
+function readGuide(picture) {
+  if (!guides.has(picture)) {
+    const context = new OffscreenCanvas(picture.width, picture.height).getContext("2d", { willReadFrequently: true });
+    context.drawImage(picture, 0, 0);
+    guides.set(picture, { context, guide: context.getImageData(0, 0, picture.width, picture.height) });
+  }
+  return guides.get(picture);
 }
 
-function addPicker(node) {
-  const widget = (name) => node.widgets.find((each) => each.name === name);
-  // An SVG letterboxes the picture and keeps the ring on it, at any node size and canvas zoom.
-  const frame = element("svg", { class: "depth-boost-focus", width: "100%", height: "100%" });
-  const hint = element("text", { x: "50%", y: "50%", fill: "#999", "font-size": 13, "text-anchor": "middle" });
-  const picture = element("image", { style: "cursor: crosshair" });
-  const ring = element("circle", { r: "2%", fill: "none", stroke: "#ffd633", "stroke-width": "0.5%" });
-  hint.textContent = "Run once, then click here to focus";
-  ring.style.pointerEvents = "none";
-  frame.append(hint);
-
-  function drawRing() {
-    const mode = widget("focus_by").value;
-    const byPoint = mode === "point" || (mode === "auto" && !node.isInputConnected(node.findInputSlot("focus_mask")));
-    ring.setAttribute("cx", `${100 * widget("focus_x").value}%`);
-    ring.setAttribute("cy", `${100 * widget("focus_y").value}%`);
-    ring.style.display = byPoint ? "" : "none";
+function medianDepth({ data, width, height }, isChosen) {
+  const levels = [];
+  for (let index = 0; index < width * height; index++) {
+    if (isChosen(index % width, Math.floor(index / width), data[4 * index + FOCUS_MASK])) levels.push(data[4 * index + DEPTH]);
   }
+  return Uint8Array.from(levels).sort()[(levels.length - 1) >> 1] / 255;
+}
 
-  function set(name, value) {
-    widget(name).value = value;
-    widget(name).callback(value);
-  }
+function findFocus(guide, mode, inputs) {
+  if (mode === "value") return inputs.focus;
+  if (mode === "mask") return medianDepth(guide, (x, y, mask) => mask > 127);
+  const radius = Math.round(POINT_SHARE * Math.min(guide.width, guide.height));
+  const [left, top] = [inputs.focus_x * (guide.width - 1), inputs.focus_y * (guide.height - 1)].map(Math.round);
+  return medianDepth(guide, (x, y) => Math.abs(x - left) <= radius && Math.abs(y - top) <= radius);
+}
 
-  for (const name of ["focus_by", "focus_x", "focus_y"]) {
-    const callback = widget(name).callback;
-    widget(name).callback = function (...values) {
-      callback?.apply(this, values);
-      drawRing();
-    };
-  }
-
-  picture.addEventListener("click", (event) => {
-    const box = picture.getBoundingClientRect();
-    const share = (offset, length) => Math.round(1000 * Math.min(1, Math.max(0, offset / length))) / 1000;
-    set("focus_x", share(event.clientX - box.left, box.width));
-    set("focus_y", share(event.clientY - box.top, box.height));
-    set("focus_by", "point");
-    node.graph.setDirtyCanvas(true);
+/** From 0 to 1, for each of the guide's levels. */
+function softnessByLevel(focus, inputs, longSide) {
+  return Array.from({ length: 256 }, (_, level) => {
+    const beyond = Math.max(0, Math.abs(level / 255 - focus) - inputs.sharp_zone / 2);
+    const radius = beyond * (inputs.blur / 100) * longSide * (level / 255 > focus ? inputs.near_blur : inputs.far_blur);
+    const share = Math.min(1, radius / (longSide / 1000 + 0.5));
+    return share * share * (3 - 2 * share);
   });
-
-  const onExecuted = node.onExecuted;
-  node.onExecuted = function (output) {
-    onExecuted?.call(this, output);
-    if (!output?.focus_preview) return;
-    const loaded = new Image();
-    loaded.onload = () => {
-      frame.setAttribute("viewBox", `0 0 ${loaded.width} ${loaded.height}`);
-      picture.setAttribute("href", loaded.src);
-      frame.replaceChildren(picture, ring);
-      drawRing();
-    };
-    loaded.src = api.apiURL(`/view?${new URLSearchParams(output.focus_preview[0])}`);
-  };
-
-  const holder = document.createElement("div");
-  holder.append(frame);
-  // It is a view, not a value: saved workflows and prompts must not hold it.
-  node.addDOMWidget("focus_preview", "preview", holder, { serialize: false, getMinHeight: () => 180 }).serialize = false;
 }
 
-app.registerExtension({
-  name: "DepthBoost.focus",
-  nodeCreated(node) {
-    if (node.comfyClass === NODE) addPicker(node);
+function drawVeil(picture, mode, inputs, longSide) {
+  const { context, guide } = readGuide(picture);
+  const softness = softnessByLevel(findFocus(guide, mode, inputs), inputs, longSide);
+  const veil = new ImageData(guide.width, guide.height);
+  for (let index = 0; index < veil.data.length; index += 4) {
+    const kept = inputs.keep_matte_sharp ? guide.data[index + MATTE] / 255 : 0;
+    veil.data.set(VEIL, index);
+    veil.data[index + 3] *= softness[guide.data[index + DEPTH]] * (1 - kept);
+  }
+  context.putImageData(veil, 0, 0);
+  return context.canvas;
+}
+
+registerPicker("DepthBoostDepthOfField", {
+  inputs: INPUTS,
+  beforeRun: "Run once, then click here to focus",
+  showsOnSubgraphs: true,
+  pick: (focus_x, focus_y) => ({ focus_x, focus_y, focus_by: "point" }),
+  draw(view, pictures, inputs, run) {
+    const mode = inputs.focus_by === "auto" ? (run.has_focus_mask ? "mask" : "point") : inputs.focus_by;
+    const unchanged = INPUTS.every((name) => inputs[name] === run.inputs[name]);
+    view.show(unchanged ? pictures.result : pictures.photo);
+    if (mode === "mask" && !run.has_focus_mask) return "Run to focus on the mask";
+    if (!unchanged) view.show(drawVeil(pictures.guide, mode, inputs, run.long_side));
+    if (mode === "point") view.ring(inputs.focus_x, inputs.focus_y);
+    return unchanged ? `Click to focus. Blur: up to ${run.largest_radius.toFixed(1)} px` : "The bright parts will be sharp. Run to blur";
   },
 });

@@ -5,16 +5,18 @@ from typing import Any
 
 import comfy.model_management as manager
 from comfy.utils import ProgressBar
-from PIL import Image
+from comfy_api.latest import ui
+from PIL import Image, ImageDraw
 from server import PromptServer
 from torch import Tensor
 
+from ...boost_core.depth_map import DepthMap
 from ...boost_core.ops import Size
-from ...boost_core.outputs import show_raw
+from ...boost_core.outputs import show_depth, show_raw
 from ...boost_core.planning import ImagePlan, cost_in_words
 from ...boost_core.spec import Kind
 
-LIVE_PREVIEW_SIDE = 256
+CROP_SIDE, RESULT_SIDE, PICKER_SIDE = 256, 640, 1024
 
 
 def check_cancelled() -> None:
@@ -26,15 +28,33 @@ def progress(kind: Kind) -> Callable[[int, int, Tensor], None]:
 
     def advance(done: int, total: int, raw: Tensor) -> None:
         check_cancelled()
-        picture = show_raw(raw, kind, Size.of(raw.shape).within(LIVE_PREVIEW_SIDE))
-        preview = ("JPEG", Image.fromarray((picture * 255).byte().numpy()), LIVE_PREVIEW_SIDE)
-        bar.update_absolute(done, total, preview)
+        # Labelled, since the host leaves the last picture on a node that was cancelled.
+        crop = _as_image(show_raw(raw, kind, Size.of(raw.shape).within(CROP_SIDE)))
+        ImageDraw.Draw(crop).text((6, 4), f"Crop {done} of {total}", "white", stroke_width=2, stroke_fill="black")
+        bar.update_absolute(done, total, ("JPEG", crop, CROP_SIDE))
 
     return advance
 
 
+def show_result(depth: DepthMap) -> None:
+    """In place of the last crop."""
+    picture = _as_image(show_depth(depth, depth.size.within(RESULT_SIDE)))
+    ProgressBar(1).update_absolute(1, 1, ("JPEG", picture, RESULT_SIDE))
+
+
+def _as_image(picture: Tensor) -> Image.Image:
+    return Image.fromarray((picture * 255).byte().numpy())
+
+
 def show_text(node: Any, text: str) -> None:
     PromptServer.instance.send_progress_text(text, node.hidden.unique_id)
+
+
+def picker(pictures: dict[str, Tensor], inputs: dict[str, Any], **facts: Any) -> dict[str, Any]:
+    """A node's output for web/picker.js: (h, w, C) pictures by name, and the inputs that they were made with."""
+    # The host cuts to eight bits without rounding.
+    files = {name: ui.PreviewImage(each[None] + 0.5 / 255).as_dict()["images"][0] for name, each in pictures.items()}
+    return {"picker": [{"pictures": files, "inputs": inputs, **facts}]}
 
 
 def show_cost(node: Any, plans: Sequence[ImagePlan]) -> None:

@@ -1,10 +1,12 @@
 import shutil
 
 import pytest
+from browser import CANVASES, frontend, use_canvas
 from server import Graph, comfyui
 
 # Empty files under the names that the shipped workflows ask for, so that the host's validation can pass.
 PLACEHOLDERS = (
+    "background_removal/birefnet.safetensors",
     "checkpoints/v1-5-pruned-emaonly-fp16.safetensors",
     "controlnet/control_v11f1p_sd15_depth_fp16.safetensors",
     "geometry_estimation/depth_anything_3_mono_large.safetensors",
@@ -23,6 +25,19 @@ def server(tmp_path_factory, tiny_model):
     # The default cache keeps old results for as long as there is memory, which would hide a leak.
     with comfyui(base, "--extra-model-paths-config", str(base / "paths.yaml"), "--cache-classic") as running:
         yield running
+
+
+@pytest.fixture(scope="module")
+def page(server):
+    with frontend(server) as opened:
+        yield opened
+
+
+@pytest.fixture(scope="module", params=CANVASES)
+def either_canvas(page, request):
+    use_canvas(page, request.param)
+    yield
+    use_canvas(page, CANVASES[0])
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """The six stages and the all-in-one node, in a real ComfyUI."""
 
+import io
 import json
 import subprocess
 import sys
@@ -101,9 +102,27 @@ def test_cost_comes_first_then_progress_with_pictures(graph, photo, backend):
     steps = [
         index for index, event in enumerate(events) if event["type"] == "progress" and event["data"]["node"] == node
     ]
-    assert len(steps) == int(str(cost).split()[0])
+    # One for each pass, and one for the result.
+    assert len(steps) == int(str(cost).split()[0]) + 1
     assert any(event["type"] == "binary" and str(cost).encode() in event["data"] for event in events[: steps[0]])
     assert any(event["type"] == "binary" and b"JFIF" in event["data"] for event in events[steps[0] :])
+
+
+def test_double_estimate_shows_its_cost_first_and_a_budget_below_it_is_explained(graph, photo, backend):
+    (cost,) = graph.run(six_stages(graph, photo, backend, budget=3)["cost"])
+    events = graph.server.events
+    first_pass = next(index for index, event in enumerate(events) if event["type"] == "progress")
+    assert any(event["type"] == "binary" and b"7 passes, costing" in event["data"] for event in events[:first_pass])
+    assert str(cost).startswith("0 passes") and "over the budget of 3" in str(cost)
+
+
+def test_the_picture_left_on_each_node_is_its_result(graph, photo, backend):
+    stages = six_stages(graph, photo, backend)
+    for link in (stages["base"], stages["depth"], graph.add("DepthBoost", image=photo, backend=backend)[0]):
+        (depth,) = graph.run(link)
+        last = [event["data"] for event in graph.server.events if event["type"] == "binary"][-1]
+        picture = Image.open(io.BytesIO(last[last.index(b"\xff\xd8") :])).convert("L").resize((420, 300))
+        assert correlation(picture, depth) > 0.97
 
 
 def test_a_run_can_be_cancelled_and_the_next_works(graph, backend, image):
@@ -166,6 +185,35 @@ def test_a_plan_or_base_of_another_image_is_refused(graph, photo, backend, wrong
     graph.nodes[right["depth"][0]]["inputs"][wrong] = other[wrong]
     with pytest.raises(Refused, match=r"made for a 200x200 image.*420x300"):
         graph.run(right["depth"])
+
+
+@pytest.mark.parametrize(
+    ("node", "wrong"),
+    [
+        ("base", "image"),
+        ("plan", "context"),
+        ("plan", "base"),
+        ("depth", "image"),
+        ("depth", "base"),
+        ("depth", "plan"),
+    ],
+)
+def test_a_stage_refuses_another_photo_of_the_same_size(graph, photo, backend, node, wrong):
+    right, other = (
+        six_stages(graph, each, backend, budget=0) for each in (photo, graph.give(scene(1)[0][None] / 255)[0])
+    )
+    graph.nodes[right[node][0]]["inputs"][wrong] = graph.nodes[other[node][0]]["inputs"][wrong]
+    with pytest.raises(Refused, match="different photos"):
+        graph.run(right[node])
+
+
+def test_the_stages_accept_a_graded_copy(graph, photo, backend, image):
+    stages, graded = (
+        six_stages(graph, photo, backend, budget=9),
+        graph.give((image[None] / 255) ** 2 * (1, 0.9, 0.6))[0],
+    )
+    graph.nodes[stages["base"][0]]["inputs"]["image"] = graph.nodes[stages["depth"][0]]["inputs"]["image"] = graded
+    assert np.ptp(graph.run(stages["depth"])) > 0
 
 
 def test_an_own_base_is_alike_in_the_stages_and_the_one_node(graph, photo, backend):

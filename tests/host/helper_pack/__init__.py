@@ -100,7 +100,9 @@ def TestExhaustOnce(backend):
 def stock_dpt_large():
     import transformers
 
-    return transformers.AutoModelForDepthEstimation.from_pretrained("Intel/dpt-large").eval()
+    # The pack's own, so that the weights are fetched only once.
+    revision = "bc15f29aa3a80d532f2ed650b5e16ac48d8958f9"
+    return transformers.AutoModelForDepthEstimation.from_pretrained("Intel/dpt-large", revision=revision).eval()
 
 
 @node(("IMAGE",), image="IMAGE", network="STRING", invert="BOOLEAN")
@@ -110,3 +112,42 @@ def TestForeignDepth(image, network, invert):
     depth = stock_dpt_large()(square * 2 - 1).predicted_depth if network == "dpt-large" else square.mean(1)
     depth = (depth - depth.min()) / (depth.max() - depth.min() + 1e-9)
     return (torch.stack([((1 - depth if invert else depth) * 255).round() / 255] * 3, 3),)
+
+
+@node(("LATENT",), latent="LATENT")
+def TestBareLatent(latent):
+    return ({"samples": latent["samples"]},)
+
+
+@node((), name="STRING")
+def TestRandomCheckpoints(name):
+    from .random_checkpoints import save_checkpoints
+
+    save_checkpoints(name)
+    return ()
+
+
+@node(("*",), of="*", key="STRING")
+def TestItem(of, key):
+    return (of[key],)
+
+
+@node(("*", "*"), backend="DEPTH_BOOST_BACKEND", model="MOGE_MODEL", crops="IMAGE")
+def TestPredict(backend, model, crops):
+    """One batch through the backend, and each crop alone through MoGe itself."""
+    crops = crops.permute(0, 3, 1, 2)
+    alone = [model.infer(crop, num_tokens=37 * 37)["depth"] for crop in crops.split(1)]
+    return backend.network.backend().predict(crops), torch.cat(alone)
+
+
+@node(("IMAGE",), image="IMAGE")
+def TestGrey(image):
+    return (image[..., :1].expand(-1, -1, -1, 3),)
+
+
+@node(("INT",), items="*")
+def TestCount(items):
+    return (len(items),)
+
+
+NODE_CLASS_MAPPINGS["TestCount"].INPUT_IS_LIST = True

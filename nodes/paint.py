@@ -1,0 +1,88 @@
+"""A mask that is painted on its node. Load Image's mask editor replaces the photo, which runs the network again."""
+
+import json
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from PIL import Image, ImageDraw
+from torch import Tensor
+
+from ..boost_core.errors import DepthBoostError
+from ..boost_core.ops import Pictures, Size, resize
+from ..boost_core.outputs import show_picture
+from .host import display, io
+from .sockets import CATEGORY, number
+
+MAX_BRUSH = 50
+# About ten minutes of painting without a pause.
+MAX_POINTS = 20_000
+
+
+class Stroke(NamedTuple):
+    """As web/paint.js writes it. width: a percentage of the short side. points: each (x, y) in 0..1."""
+
+    width: float
+    erases: bool
+    points: list[tuple[float, float]]
+
+
+class DepthBoostPaintMask(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return io.Schema(
+            "DepthBoostPaintMask",
+            "Paint Mask",
+            CATEGORY,
+            description="Paint a mask over the photo. What comes before this node does not run again.",
+            search_aliases=["brush", "mask editor"],
+            is_output_node=True,
+            inputs=[
+                io.Image.Input("image", tooltip="The photo to paint over."),
+                number("brush", 15, 0.5, MAX_BRUSH, 0.5, "The next stroke's width, as a percentage of the short side."),
+                io.String.Input(
+                    "strokes",
+                    default="",
+                    socketless=True,
+                    extra_dict={"hidden": True},
+                    tooltip="What has been painted.",
+                ),
+            ],
+            outputs=[io.Mask.Output("mask", tooltip="White where you painted, at the photo's size.")],
+        )
+
+    @classmethod
+    def execute(cls, image: Tensor, brush: float, strokes: str) -> io.NodeOutput:
+        pictures = Pictures(image)
+        small = pictures.size.within(display.PICKER_SIDE)
+        mask = resize(_drawn(_parsed(strokes), small), pictures.size)[0]
+        shown = display.picker({"result": show_picture(pictures[0], small)}, {"brush": brush, "strokes": strokes})
+        return io.NodeOutput(mask, ui=shown)
+
+
+def _parsed(text: str) -> list[Stroke]:
+    try:
+        strokes = [Stroke(**each) for each in json.loads(text or "[]")]
+        points = [(x, y) for stroke in strokes for x, y in stroke.points]
+        valid = all(0 < each.width <= MAX_BRUSH for each in strokes) and all(0 <= x <= 1 >= y >= 0 for x, y in points)
+    except (TypeError, ValueError, RecursionError):
+        valid = False
+    if not valid:
+        raise DepthBoostError("Paint Mask cannot read its strokes. Press clear on the node, and paint again.")
+    if len(points) > MAX_POINTS:
+        raise DepthBoostError(f"The strokes have over {MAX_POINTS} points. Press clear, and use a wider brush.")
+    return strokes
+
+
+def _drawn(strokes: list[Stroke], size: Size) -> Tensor:
+    canvas = Image.new("L", size[::-1])
+    pen = ImageDraw.Draw(canvas)
+    for stroke in strokes:
+        level, radius = 0 if stroke.erases else 255, stroke.width / 200 * min(size)
+        points = [(x * size.width, y * size.height) for x, y in stroke.points]
+        for start, (x, y) in pairwise(points[:1] + points):
+            display.check_cancelled()
+            pen.line([start, (x, y)], level, round(2 * radius))
+            pen.ellipse([x - radius, y - radius, x + radius, y + radius], level)
+    return torch.from_numpy(np.array(canvas))[None, None] / 255

@@ -1,0 +1,44 @@
+"""The photo that the templates start from."""
+
+import torch
+
+from ..boost_core.ops import as_batch, as_unit_floats
+from ..files.images import SUFFIXES, read_image
+from .host import folders, io
+from .host.example import EXAMPLE, place_example
+from .sockets import CATEGORY
+
+
+class DepthBoostPhoto(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        place_example()
+        files = [path.name for path in folders.input_files() if path.suffix.lower() in SUFFIXES]
+        tooltip = "Drop your photo on this node, or upload or choose one."
+        return io.Schema(
+            "DepthBoostPhoto",
+            "Load Photo",
+            CATEGORY,
+            description="Loads your photo. Until you drop one on it, it holds a CC0 example.",
+            inputs=[io.Combo.Input("photo", options=[EXAMPLE, *files], upload=io.UploadType.image, tooltip=tooltip)],
+            outputs=[
+                io.Image.Output("image", tooltip="The photo, upright."),
+                io.Mask.Output("transparency", tooltip="White where it is transparent, as Load Image's mask is."),
+            ],
+        )
+
+    @classmethod
+    def validate_inputs(cls, photo: str | None) -> bool | str:
+        place_example()
+        return folders.input_problem(photo)
+
+    @classmethod
+    def fingerprint_inputs(cls, photo: str) -> tuple[int, int]:
+        return folders.input_stamp(photo)
+
+    @classmethod
+    def execute(cls, photo: str) -> io.NodeOutput:
+        pixels = as_unit_floats(as_batch(read_image(folders.input_path(photo)).shown))
+        channels = pixels.shape[3]
+        transparency = 1 - pixels[..., -1] if channels in (2, 4) else torch.zeros(pixels.shape[:3])
+        return io.NodeOutput(pixels[..., [0, 1, 2] if channels >= 3 else [0, 0, 0]], transparency)
