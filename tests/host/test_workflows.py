@@ -2,30 +2,83 @@
 
 import json
 import urllib.request
+from itertools import combinations
 from pathlib import Path
 
+import numpy as np
 import pytest
-from browser import drop, frontend, prompt_of, queue, set_widget
-from server import ROOT
+from browser import boxes, drop, drop_at, inputs_of, open_template, prompt_of, queue, set_widget, settle
+from PIL import Image
+from server import ROOT, Graph
+from standins import scene
 
 SHIPPED = sorted((ROOT / "workflows").glob("*.json"))
 # Each holds a workflow as a release saved it, and the prompt that it meant.
 FROZEN = sorted((Path(__file__).parent / "frozen").glob("*.json"))
+STAGES = ("LoadDepthBackend", "ContextEdges", "ResolutionSearch", "DoubleEstimate", "SelectPatches", "MergePatches")
+# Below this zoom the classic canvas draws no text.
+LEGIBLE_ZOOM = 8 / 14
 
-
-@pytest.fixture(scope="module")
-def page(server):
-    with frontend(server) as opened:
-        yield opened
+# A note's smallest text in screen pixels, whether it all fits, and the darkest of its colours' channels.
+NOTE = """() => {
+    const notes = document.querySelectorAll(".comfy-markdown, .comfy-markdown-content");
+    const note = [...notes].find((each) => each.offsetWidth);
+    const styles = [...note.querySelectorAll("h1, h2, h3, p, a, code, li")].map((each) => getComputedStyle(each));
+    const last = [...note.querySelectorAll("h1, h2, h3, p, li")].findLast((each) => each.innerText.trim());
+    return {
+        pixels: Math.min(...styles.map((style) => parseFloat(style.fontSize))) * app.canvas.ds.scale,
+        bottom: last.getBoundingClientRect().bottom,
+        darkest: Math.min(...styles.flatMap((style) => style.color.match(/[\\d.]+/g).slice(0, 3).map(Number))),
+    };
+}"""
 
 
 def meaning(page):
     return {key: {"class_type": node["class_type"], "inputs": node["inputs"]} for key, node in prompt_of(page).items()}
 
 
-def open_on_the_stand_in(page, path):
-    drop(page, path)
-    set_widget(page, "LoadDepthBackend", "model", "stand-in")
+def without_checkpoints(prompt):
+    """With a stand-in for each node that needs a checkpoint."""
+    keys = {node["class_type"]: key for key, node in prompt.items()}
+    for key, node in prompt.items():
+        if node["class_type"] == "RemoveBackground":
+            prompt[key] = {"class_type": "ImageToMask", "inputs": {"image": node["inputs"]["image"], "channel": "red"}}
+        elif node["class_type"] == "DepthBoostHostBackend":
+            prompt[key] = {"class_type": "LoadDepthBackend", "inputs": {"model": "stand-in", "precision": "auto"}}
+        elif node["class_type"] == "VAEDecode":
+            prompt[key] = {"class_type": "ImageInvert", "inputs": {"image": [keys["DepthBoostToImage"], 0]}}
+    return prompt
+
+
+@pytest.fixture
+def stand_ins(page):
+    def send(route):
+        body = route.request.post_data_json
+        route.continue_(post_data=json.dumps(body | {"prompt": without_checkpoints(body["prompt"])}))
+
+    page.route("**/api/prompt", send)
+    yield
+    page.unroute("**/api/prompt", send)
+
+
+def photo_templates():
+    return [path.stem for path in SHIPPED if "LoadVideo" not in path.read_text()]
+
+
+def assert_legible(page):
+    settle(page)
+    found = boxes(page)
+    for one, other in combinations(found, 2):
+        across, down = (
+            min(one[end], other[end]) - max(one[start], other[start])
+            for start, end in (("x", "right"), ("y", "bottom"))
+        )
+        assert min(across, down) <= 0, (one, other)
+    # Clear of the host's side bar and of the buttons above.
+    assert all(box["x"] > 60 and box["y"] > 90 and box["right"] < 1366 and box["bottom"] < 768 for box in found), found
+    note, (frame,) = page.evaluate(NOTE), (box for box in found if box["type"] == "MarkdownNote")
+    assert page.evaluate("app.canvas.ds.scale") > LEGIBLE_ZOOM
+    assert note["pixels"] >= 8.5 and note["darkest"] > 200 and note["bottom"] < frame["bottom"], note
 
 
 @pytest.mark.parametrize("path", FROZEN, ids=lambda path: path.stem)
@@ -41,28 +94,33 @@ def test_a_saved_workflow_opens_with_every_node_link_and_value(page, tmp_path, p
         assert {name: opened[key]["inputs"].get(name) for name in node["inputs"]} == node["inputs"]
 
 
-@pytest.mark.parametrize("path", SHIPPED, ids=lambda path: path.stem)
-def test_a_shipped_workflow_is_frozen_and_runs_with_an_empty_input_folder(page, server, path):
-    assert json.loads(path.read_text()) in [json.loads(each.read_text())["workflow"] for each in FROZEN]
+def test_split_into_crops_sends_batches_only_when_it_is_new_or_was_saved_so(page):
+    kind, path = "DepthBoostSplitCrops", Path(__file__).parent / "frozen" / "1.0.0_boost_depth_anything_3.json"
+    page.evaluate("(graph) => app.loadGraphData(graph)", json.loads(path.read_text())["workflow"])
+    assert inputs_of(page, kind)["batch_size"] == 1
+    set_widget(page, kind, "batch_size", 8)
+    page.evaluate("app.loadGraphData(app.graph.serialize())")
+    assert inputs_of(page, kind)["batch_size"] == 8
+    new = "(kind) => LiteGraph.createNode(kind).widgets.find((widget) => widget.name === 'batch_size').value"
+    assert page.evaluate(new, kind) == 64
+
+
+def test_every_shipped_workflow_is_frozen():
+    frozen = [json.loads(path.read_text())["workflow"] for path in FROZEN]
+    assert not [path.name for path in SHIPPED if json.loads(path.read_text()) not in frozen]
+
+
+@pytest.mark.parametrize("name", photo_templates())
+def test_a_template_runs_with_an_empty_input_folder(page, server, stand_ins, name):
     assert not list((server.base / "input").glob("*.*"))
-    open_on_the_stand_in(page, path)
-    if path.stem not in ("controlnet", "boost_depth_anything_3"):
-        outputs = queue(page, server)
-        assert outputs.keys() >= {
-            key for key, node in meaning(page).items() if server.schemas[node["class_type"]]["output_node"]
-        }
-        return
-    # These need checkpoints: the host validates the whole graph, and then our part of it runs.
+    open_template(page, name)
     prompt = meaning(page)
-    queued = server.call("/prompt", {"prompt": prompt})
-    assert not queued["node_errors"]
-    keys = {node["class_type"]: key for key, node in prompt.items()}
-    if path.stem == "controlnet":
-        del prompt[keys["SaveImage"]]
-    else:
-        inputs = {"image": prompt[keys["DA3Inference"]]["inputs"]["image"], "network": "brightness", "invert": True}
-        prompt[keys["DA3Render"]] = {"class_type": "TestForeignDepth", "inputs": inputs}
-    assert any("images" in output for output in server.run(prompt).values())
+    if prompt != without_checkpoints(meaning(page)):
+        # The checkpoints are empty files, but the host validates the whole graph first.
+        assert not server.call("/prompt", {"prompt": prompt})["node_errors"]
+    outputs = queue(page, server)
+    assert outputs.keys() >= {key for key, node in prompt.items() if server.schemas[node["class_type"]]["output_node"]}
+    assert_legible(page)
 
 
 def test_the_templates_and_help_pages_are_served(server):
@@ -74,24 +132,88 @@ def test_the_templates_and_help_pages_are_served(server):
 
 
 def test_a_saved_png_restores_its_graph(page, server):
-    open_on_the_stand_in(page, ROOT / "workflows" / "quick_start.json")
+    open_template(page, "quick_start")
     set_widget(page, "DepthBoostSaveDepth", "filename_prefix", "restoré 写真")
     before = meaning(page)
     queue(page, server)
-    drop(page, ROOT / "workflows" / "clip.json")
+    open_template(page, "relief")
     drop(page, server.base / "output" / "restoré 写真_00001_.png")
     assert meaning(page) == before
 
 
-def test_clicking_the_preview_sets_the_focus(page, server):
-    open_on_the_stand_in(page, ROOT / "workflows" / "depth_of_field.json")
-    set_widget(page, "DepthBoostDepthOfField", "focus_by", "value")
-    queue(page, server)
-    picture = page.locator(".depth-boost-focus image")
-    picture.wait_for()
-    box = picture.bounding_box()
-    assert box["width"] / box["height"] == pytest.approx(16 / 9, rel=0.02)
-    page.mouse.click(box["x"] + 0.75 * box["width"], box["y"] + 0.2 * box["height"])
-    (inputs,) = (node["inputs"] for node in meaning(page).values() if node["class_type"] == "DepthBoostDepthOfField")
-    assert inputs["focus_by"] == "point" and "focus_preview" not in inputs
-    assert (inputs["focus_x"], inputs["focus_y"]) == pytest.approx((0.75, 0.2), abs=0.01)
+def test_the_controlnet_template_generates_a_picture_that_follows_the_depth(page, server):
+    """On random weights in a narrowed SD 1.5, which show that the hint arrives, and nothing of how well it works."""
+    open_template(page, "controlnet")
+    graph, prompt = Graph(server), meaning(page)
+    graph.add("TestRandomCheckpoints", name="random.safetensors")
+    graph.run()
+    keys = {node["class_type"]: key for key, node in prompt.items()}
+
+    def generate(changes):
+        for kind, inputs in changes.items():
+            prompt[keys[kind]]["inputs"] |= inputs
+        (file,) = server.run(prompt)[keys["SaveImage"]]["images"]
+        return np.array(Image.open(server.base / "output" / file["filename"]), float)
+
+    try:
+        guided = generate(
+            {
+                "CheckpointLoaderSimple": {"ckpt_name": "random.safetensors"},
+                "ControlNetLoader": {"control_net_name": "random.safetensors"},
+                "EmptyLatentImage": {"width": 96, "height": 64},
+                "KSampler": {"steps": 2},
+            }
+        )
+        inverted = generate({"DepthBoostToImage": {"polarity": "near is black"}})
+        free = generate({"ControlNetApplyAdvanced": {"strength": 0}})
+        also_free = generate({"DepthBoostToImage": {"polarity": "near is white"}})
+    finally:
+        for path in server.base.glob("models/*/random.safetensors"):
+            path.unlink()
+    assert guided.shape == (64, 96, 3) and np.array_equal(free, also_free)
+    assert np.abs(guided - inverted).mean() > 0.5 < np.abs(guided - free).mean()
+
+
+@pytest.mark.usefixtures("either_canvas")
+class TestOnEitherCanvas:
+    @pytest.mark.parametrize("name", photo_templates())
+    def test_one_drop_puts_a_portrait_through_a_template_and_nothing_overlaps(
+        self, page, server, stand_ins, tmp_path, name
+    ):
+        open_template(page, name)
+        assert_legible(page)
+        Image.fromarray(scene(0, 300, 200)[0]).save(tmp_path / "portrait.png")
+        (box,) = (box for box in boxes(page) if box["type"] == "DepthBoostPhoto")
+        try:
+            drop_at(page, tmp_path / "portrait.png", (box["x"] + box["right"]) / 2, (box["y"] + box["bottom"]) / 2)
+            page.wait_for_function(
+                "app.graph.findNodesByType('DepthBoostPhoto')[0].widgets[0].value === 'portrait.png'"
+            )
+            files = [file for output in queue(page, server).values() for file in output.get("images", ())]
+            page.wait_for_timeout(300)
+            assert_legible(page)
+        finally:
+            (server.base / "input" / "portrait.png").unlink(missing_ok=True)
+        sizes = {Image.open(server.base / file["type"] / file["subfolder"] / file["filename"]).size for file in files}
+        assert sizes == {(768, 432) if name == "controlnet" else (200, 300)}
+        kept = [file["filename"].split("_0")[0] for file in files if file["type"] == "output"]
+        assert kept and ("matte" in kept or name != "export_for_compositing")
+
+    @pytest.mark.parametrize("path", SHIPPED, ids=lambda path: path.stem)
+    def test_the_template_browser_opens_a_template_large_enough_to_read(self, page, path):
+        page.evaluate(
+            "([graph, name]) => app.loadGraphData(graph, true, true, name, { openSource: 'template' })",
+            [json.loads(path.read_text()), "template"],
+        )
+        assert_legible(page)
+
+    def test_the_node_search_finds_the_stages(self, page, server):
+        titles = [server.schemas[name]["display_name"] for name in STAGES]
+        open_template(page, "quick_start")
+        page.mouse.dblclick(700, 755)
+        for words, expected, among in (("depth boost", titles, 30), ("boost", titles, 30), ("depth", titles[:1], 3)):
+            page.locator("[role=dialog] input").first.fill(words)
+            page.wait_for_timeout(500)
+            found = "\n".join(page.get_by_test_id("result-item").all_inner_texts()[:among])
+            assert all(title in found for title in expected), (words, found)
+        page.keyboard.press("Escape")

@@ -1,0 +1,192 @@
+"""The pictures that are clicked and painted on, in Chromium, on both canvases."""
+
+import base64
+import io
+
+import numpy as np
+import pytest
+from browser import drop, inputs_of, open_template, queue, set_widget, settle
+from PIL import Image
+from server import ROOT, Graph
+from standins import scene
+
+pytestmark = pytest.mark.usefixtures("either_canvas")
+
+LENS = "DepthBoostDepthOfField"
+PICTURE = "depth-boost-picker canvas:visible"
+PHOTO = scene(0)[0]
+A, B = (0.75, 0.2), (0.3, 0.8)
+
+
+@pytest.fixture(scope="module")
+def photo_name(server):
+    Image.fromarray(PHOTO).save(path := server.base / "input" / "discs.png")
+    yield path.name
+    path.unlink()
+
+
+@pytest.fixture
+def template(page, photo_name):
+    def opened(name):
+        open_template(page, name)
+        set_widget(page, "DepthBoostPhoto", "photo", photo_name)
+        set_widget(page, "DepthBoost", "preset", "fast")
+        # The host records a step for undo whenever the mouse is let go.
+        page.mouse.click(700, 755)
+
+    return opened
+
+
+def run(page, server):
+    outputs = queue(page, server)
+    page.locator(PICTURE).first.wait_for()
+    return outputs
+
+
+def move_to(page, point, index=0):
+    box = page.locator(PICTURE).nth(index).bounding_box()
+    assert box["width"] / box["height"] == pytest.approx(420 / 300, rel=0.02)
+    page.mouse.move(box["x"] + point[0] * box["width"], box["y"] + point[1] * box["height"], steps=2)
+
+
+def click(page, point, index=0):
+    move_to(page, point, index)
+    page.mouse.down()
+    page.mouse.up()
+    settle(page)
+
+
+def press(page, keys):
+    """Waits until the host has built its nodes again."""
+    page.evaluate("window.before = app.rootGraph.nodes[0]; 0")
+    page.keyboard.press(keys)
+    page.wait_for_function("app.rootGraph.nodes[0] && app.rootGraph.nodes[0] !== window.before")
+    page.wait_for_function("!app.extensionManager.workflow.activeWorkflow.changeTracker._restoringState")
+    settle(page)
+
+
+def focus(page):
+    inputs = inputs_of(page, LENS)
+    assert "picker" not in inputs
+    return pytest.approx((inputs["focus_x"], inputs["focus_y"]), abs=0.012)
+
+
+def shown(page):
+    address = page.locator(PICTURE).first.evaluate("(canvas) => canvas.toDataURL()")
+    picture = Image.open(io.BytesIO(base64.b64decode(address.partition(",")[2])))
+    return np.array(picture.convert("RGB").resize((420, 300), Image.Resampling.BOX), float)
+
+
+def saved(server, outputs):
+    (file,) = (each for output in outputs.values() for each in output.get("images", ()) if each["type"] == "output")
+    return np.array(Image.open(server.base / "output" / file["filename"]), float)
+
+
+def test_the_picker_follows_undo_and_redo_and_survives_a_change_of_tab(page, server, template):
+    template("depth_of_field")
+    set_widget(page, LENS, "focus_by", "value")
+    page.mouse.click(700, 755)
+    press(page, "Control+z")
+    first = saved(server, run(page, server))
+
+    click(page, A)
+    click(page, B)
+    press(page, "Control+z")
+    assert focus(page) == A and page.locator(PICTURE).is_visible()
+    press(page, "Control+y")
+    assert focus(page) == B
+    press(page, "Control+z")
+    click(page, (0.1, 0.1))
+    assert focus(page) == (0.1, 0.1) and np.abs(saved(server, run(page, server)) - first).mean() > 0.2
+
+    tab = page.locator(".workflow-tab").last.inner_text().split("\n")[0]
+    drop(page, ROOT / "workflows" / "portrait.json")
+    assert not page.locator(PICTURE).is_visible()
+    page.locator(".workflow-tab").get_by_text(tab, exact=True).click()
+    page.locator(PICTURE).wait_for()
+    settle(page)
+    click(page, B)
+    assert focus(page) == B
+
+
+def test_the_wheel_zooms_over_the_picker_which_works_from_afar(page, server, template):
+    template("depth_of_field")
+    set_widget(page, LENS, "focus_by", "value")
+    run(page, server)
+    for _ in range(8):
+        move_to(page, (0.5, 0.5))
+        page.mouse.wheel(0, 120)
+        settle(page)
+    assert page.evaluate("app.canvas.ds.scale") < 0.45
+    click(page, A)
+    assert focus(page) == A and inputs_of(page, LENS)["focus_by"] == "point"
+
+
+def test_a_click_and_the_sharp_zone_show_at_once_what_the_lens_will_keep_sharp(page, server, template):
+    template("depth_of_field")
+    set_widget(page, LENS, "blur", 4)
+    run(page, server)
+    page.wait_for_function("document.querySelector('depth-boost-picker').innerText.startsWith('Click to focus')")
+    guides = []
+    for point, zone in ((A, 0.2), (B, 0.2), (B, 0.6)):
+        click(page, point)
+        set_widget(page, LENS, "sharp_zone", zone)
+        settle(page)
+        # The photo is grey, and what will blur is veiled in blue.
+        blueness = shown(page)[..., 2] - shown(page)[..., 0]
+        guides.append((1 - blueness / (40 * 205 / 255), inputs_of(page, LENS)))
+    graph = Graph(server)
+    photo, backend = graph.give(PHOTO[None] / 255)[0], graph.add("LoadDepthBackend", model="stand-in")[0]
+    links = {"image": photo, "depth": graph.add("DepthBoost", image=photo, backend=backend, preset="fast")[0]}
+    truths = graph.run(*(graph.add(LENS, **inputs | links)[1] for _, inputs in guides))
+    for index, (guide, _) in enumerate(guides):
+        errors = [np.mean((guide > 0.5) != (truth[0] > 0.5)) for truth in truths]
+        assert errors.pop(index) < 0.04 < min(errors)
+
+
+def test_a_subgraph_node_shows_the_picker_and_sets_promoted_inputs(page, server, template):
+    template("depth_of_field")
+    page.evaluate(
+        """(type) => {
+            const { subgraph } = app.graph.convertToSubgraph(new Set(app.graph.findNodesByType(type)));
+            const [lens] = subgraph.findNodesByType(type);
+            subgraph.addInput("across", "FLOAT").connect(lens.inputs.find((input) => input.name === "focus_x"), lens);
+        }""",
+        LENS,
+    )
+    page.mouse.click(700, 755)
+    run(page, server)
+    click(page, A)
+    click(page, B)
+    assert focus(page) == B
+    press(page, "Control+z")
+    page.locator(PICTURE).wait_for()
+    assert focus(page) == A
+
+
+def test_painting_and_picking_repair_the_map_without_the_network(page, server, template):
+    template("repair_a_map")
+    set_widget(page, "DepthBoostEdit", "snap", 0)
+    before = saved(server, run(page, server))
+    paint, edit = np.argsort([each.bounding_box()["x"] for each in page.locator(PICTURE).all()]).tolist()
+    move_to(page, (0.2, 0.5), paint)
+    page.mouse.down()
+    move_to(page, (0.8, 0.5), paint)
+    page.mouse.up()
+    page.keyboard.down("Shift")
+    click(page, (0.5, 0.5), paint)
+    page.keyboard.up("Shift")
+    set_widget(page, "DepthBoostEdit", "action", "match point")
+    click(page, A, edit)
+
+    page.evaluate("window.ran = []; app.api.addEventListener('executing', ({ detail }) => ran.push(detail))")
+    after = saved(server, run(page, server))
+    page.wait_for_function("ran.includes(null)")
+    ran = page.evaluate("ran.filter(Boolean).map((id) => app.graph.getNodeById(id).type)")
+    assert "DepthBoostEdit" in ran and "DepthBoost" not in ran
+    inputs = inputs_of(page, "DepthBoostEdit")
+    assert (inputs["point_x"], inputs["point_y"]) == pytest.approx(A, abs=0.012)
+    matched = after[round(299 * inputs["point_y"]), round(419 * inputs["point_x"])]
+    assert np.ptp(after[135:165, 90:180]) == 0 and after[150, 330] == after[150, 90] == pytest.approx(matched, abs=1500)
+    for untouched in (np.s_[:120], np.s_[140:160, 200:220]):
+        assert np.corrcoef(before[untouched].ravel(), after[untouched].ravel())[0, 1] > 0.999
