@@ -115,6 +115,9 @@ def raw_map(image: Tensor, kind: Kind, polarity: str) -> Tensor:
     check_choice("kind", kind, KINDS)
     check_choice("polarity", polarity, POLARITIES)
     values = as_unit_floats(image).permute(2, 0, 1)[None]
+    if kind == "metric depth":
+        # An infinite sky is as far as the 0 of a sensor that saw nothing.
+        values = values.masked_fill(values.isposinf(), 0)
     grey = values[:, :1]
     check_finite(grey, "depth map")
     if len(values[0]) >= 3 and (values[:, 1:3] - grey).abs_().mean() > MAX_TINT * max(1, grey.mean().item()):

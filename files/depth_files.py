@@ -1,5 +1,6 @@
 """Saving depth as 16-bit PNG or float EXR, and loading any program's. Ours say what they hold, and load exactly."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -15,10 +16,10 @@ from ..boost_core.outlines import harden
 from ..boost_core.spec import Kind
 from . import exr
 from .atomic import check_new, write_new
-from .exr_depth import Pass, choose_depth
+from .exr_depth import choose_depth
 from .formats import FILE_KINDS, DepthFormat, FileKind, choose_format
 from .images import first_page, opened
-from .photo import split_alpha
+from .photo import split_alpha, white_of
 from .png import encode_png
 from .record import VERSION, parse_record, record_text
 
@@ -26,6 +27,8 @@ from .record import VERSION, parse_record, record_text
 SKY, AS_IF_INFINITE = 1e9, 1e30
 # The channels of a grey float picture differ by less than this share of their values, even after lossy compression.
 MAX_FLOAT_TINT = 0.005
+# Indoors, a sensor's millimetres stay below this share of 16 bits.
+DIM = 0.4
 
 
 def encode_depth(depth: DepthMap, form: DepthFormat, text: Mapping[str, str] | None = None, **fields: object) -> bytes:
@@ -98,7 +101,7 @@ def load_depth(
         if kind == "auto" and chosen and chosen.is_mist:
             kind, polarity = "depth", "near is black"
         elif kind == "auto":
-            kind = "metric depth" if _is_distance(pixels, chosen, start) else "inverse depth"
+            kind = "metric depth" if chosen and chosen.rank else _likely_kind(pixels, path, start.startswith(b"P"))
         return depth_from_image(_as_map(pixels, kind, polarity), kind, polarity, far_to_near)
     except DepthBoostError as error:
         raise DepthBoostError(f"{path}: {error}") from error
@@ -119,14 +122,19 @@ def _our_own(pixels: np.ndarray, record: Mapping[str, Any]) -> DepthMap:
     return replace(depth, metric=True) if record.get("metric") else depth
 
 
-def _is_distance(pixels: np.ndarray, chosen: Pass | None, start: bytes) -> bool:
-    if chosen and chosen.rank:
-        return True
-    if pixels.dtype.kind != "f":
-        return False
-    largest = pixels.max(where=np.isfinite(pixels), initial=0)
-    # An infinite sky beyond values past 1. In a PFM, that is how stereo datasets mark unknown disparity.
-    return bool(largest >= SKY or (largest > 1 and not start.startswith(b"P") and np.isposinf(pixels).any()))
+def _likely_kind(pixels: np.ndarray, path: Path, is_pfm: bool) -> Kind:
+    """For a file that does not say. Where its values could as well be distances, the user is told."""
+    is_float, largest = pixels.dtype.kind == "f", pixels.max(where=np.isfinite(pixels), initial=0)
+    # In a PFM, infinity is how stereo datasets mark unknown disparity.
+    if is_float and (largest >= SKY or (largest > 1 and not is_pfm and np.isposinf(pixels).any())):
+        return "metric depth"
+    # A picture of depth reaches white or nearly so, and no further.
+    if largest > 1 and (is_float or largest < white_of(pixels.dtype) * DIM):
+        notice = (
+            "%s, whose values run to %g, is read as inverse depth. If they are distances, set kind to metric depth."
+        )
+        logging.getLogger("depth_boost").warning(notice, path, largest)
+    return "inverse depth"
 
 
 def _as_map(pixels: np.ndarray, kind: Kind, polarity: str) -> np.ndarray:

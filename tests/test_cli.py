@@ -59,8 +59,8 @@ def test_no_two_inputs_share_an_output_and_no_strangers_file_is_replaced(command
     for seed, name in enumerate(["in/a.jpg", "in/a.png", "in/sub/a.png", "in/b.png", "other/a.png", "out/b_depth.png"]):
         put(name, seed)
     strangers = Path("out/b_depth.png").read_bytes()
-    command("run", "in", "-o", "out")
-    command("run", "other/a.png", "-o", "out")
+    command("run", "in", "-o", "out", "--preset", "single")
+    command("run", "other/a.png", "-o", "out", "--preset", "single")
     assert listing() == [f"{stem}_depth.png" for stem in ("a", "a_png_2", "a_png", "b", "b_png", "sub/a")]
     assert Path("out/b_depth.png").read_bytes() == strangers
 

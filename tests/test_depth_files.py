@@ -157,6 +157,24 @@ def test_only_distances_have_a_sky_at_infinity(tmp_path, sky):
     assert load_depth(tmp_path / "a.pfm").values.tolist() == [[2, 4, 2]]
 
 
+def test_an_array_of_distances_may_have_an_infinite_sky():
+    assert depth_from_image(np.float32([[2, 4, np.inf]]), "metric depth").values.tolist() == [[0.5, 0.25, 0.25]]
+
+
+def test_values_that_could_be_distances_are_pointed_out(tmp_path, caplog):
+    for values, kind, noticed in (
+        (INVERSE, "auto", False),
+        (np.uint16(INVERSE * 65535), "auto", False),
+        (Z, "inverse depth", False),
+        (Z, "auto", True),
+        (np.uint16(Z * 1000), "auto", True),
+    ):
+        tifffile.imwrite(tmp_path / "a.tif", values)
+        caplog.clear()
+        assert not load_depth(tmp_path / "a.tif", kind).metric
+        assert ("set kind to metric depth" in caplog.text) == noticed
+
+
 def test_what_is_no_map_is_refused_with_its_cause(tmp_path):
     for values, kind, words in (
         (np.full((4, 4), np.nan), "auto", "no numbers"),
