@@ -20,7 +20,7 @@ from .errors import DepthBoostError, check_range
 from .estimate import Estimates, Estimator
 from .framing import on_grey
 from .merging import Boosted, Draft, Merger, finish, merge, own_draft, reframed, with_strength
-from .ops import Pictures, one_each
+from .ops import Pictures, home_of, one_each
 from .outlines import OutlineFinder
 from .planning import Context, ImagePlan, Plan, find_contexts, plan_contexts
 from .settings import Settings
@@ -73,10 +73,12 @@ def boost_pictures(
     callbacks: Callbacks = SILENT,
 ) -> list[Boosted]:
     check_range("strength", strength, 0, 1)
+    pictures = pictures.on(backend.device)
     plans = plan_pictures(pictures, backend.spec, settings, clip, masks, backend.device)
     if callbacks.plans:
         callbacks.plans(plans)
-    return with_strength(run_plans(pictures, plans, backend, merger, finder, settings, own, callbacks), strength, masks)
+    maps = run_plans(pictures, plans, backend, merger, finder, settings, own, callbacks)
+    return with_strength(maps, strength, masks, backend.device)
 
 
 @torch.no_grad()
@@ -107,7 +109,7 @@ def boost_frames(
     def jobs() -> Iterator[_Job]:
         for pictures, (plan, base_levels) in zip(footage.pictures(), planned, strict=True):
             plan = _with_alpha(plan, pictures.alpha(0))
-            yield _Job(plan.framing.shown(pictures[0]), plan, base_levels)
+            yield _Job(plan.framing.shown(pictures.on(backend.device).resident(0)), plan, base_levels)
 
     estimated = _estimated(jobs(), backend, sum(plan.passes for plan, _ in planned), callbacks)
     with open_spool(max(len(shot.frames) for shot in shots) * planned[0][0].image.area) as spool:
@@ -115,7 +117,7 @@ def boost_frames(
         for depth, frame, (plan, _) in zip(maps, footage.frames, planned, strict=True):
             pictures = footage.picture(frame)
             depth = reframed(depth, replace(plan.framing, alpha=pictures.alpha(0)), pictures[0])
-            yield frame, with_strength([depth], strength)[0]
+            yield frame, with_strength([depth], strength, (), backend.device)[0]
 
 
 def contexts_of(
@@ -169,7 +171,9 @@ def double_estimate(
 ) -> list[Boosted]:
     """The first half. Its maps can be used as they are, and keep the drafts that the second half carries on from."""
     planned = [(plan, len(plan.levels)) for plan in plans]
-    return _over_batch(pictures, planned, own, backend, merger, finder, False, callbacks, keep_drafts=True)
+    return _over_batch(
+        pictures.on(backend.device), planned, own, backend, merger, finder, False, callbacks, keep_drafts=True
+    )
 
 
 def merge_patches(
@@ -186,6 +190,7 @@ def merge_patches(
     for draft in filter(None, map(draft_of, bases)):
         draft.plan.framing.check_image(pictures.size)
     planned = [(plan, 0) for plan in plans]
+    pictures = pictures.on(backend.device)
     return _over_batch(pictures, planned, bases, backend, merger, finder, settings.snap_edges, callbacks)
 
 
@@ -218,7 +223,10 @@ def _over_batch(
     for base in bases or ():
         base.check_image(pictures.size)
     starts = one_each(bases or [None], len(pictures), "bases")
-    jobs = (_Job(framings[index].shown(each), *planned[index], starts[index]) for index, each in enumerate(pictures))
+    jobs = (
+        _Job(each.shown(pictures.resident(index)), *planned[index], starts[index])
+        for index, each in enumerate(framings)
+    )
     estimated = _estimated(jobs, estimator, sum(plan.passes for plan, _ in planned), callbacks)
     maps = _over_shots(estimated, merger, finder, snap, callbacks, [], keep_drafts)
     return [reframed(depth, framings[index], pictures[index]) for index, depth in enumerate(maps)]
@@ -262,7 +270,7 @@ def _over_shots(
         if keep_drafts:
             depth = replace(depth, draft=replace(draft, values=draft.values.cpu(), origin=draft.origin.cpu()))
         given = job.start if depth.from_own else None
-        return Unsteady(job.shown, depth, given, job.plan.framing, draft.values.device)
+        return Unsteady(job.shown, depth, given, job.plan.framing, home_of(depth.size, draft.values.device))
 
     for shot, group in groupby(estimated, lambda each: each[0].plan.shot):
         frames = (finished(*each) for each in group)

@@ -84,7 +84,7 @@ def _through_lens(
     from ..boost_core.clips import FocusPuller
     from ..boost_core.lens import MAX_SEED, develop, expose
     from ..boost_core.ops import Pictures
-    from ..models.network import choose_device
+    from ..models.devices import choose_device
     from ..models.outline_network import find_outlines
 
     focus, lens, device = focus_from(options), lens_from(options), choose_device(options.device)

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import torch
 from footage import SIZE, as_bytes, panning, photo
+from second_device import DEVICE, second_device
 from standins import SPEC, backend, error, look, scene
 
 from depth_boost import Settings, boost_maps, depth_from_image, plan, to_grey
@@ -241,6 +242,19 @@ def test_small_frames_share_batches_and_get_the_same_depth(preset):
     assert sizes[0] == 6 and sum(sizes) == sum(each.passes for each in plans) and len(sizes) < 6
     for found, alone in zip(together, boost_maps(frames, backend(), preset, clip=True), strict=True):
         assert torch.allclose(found.values, alone.values, atol=1e-4)
+
+
+def test_shots_flow_and_steadying_run_on_the_device():
+    frames = panning(3)
+
+    def run(clip):
+        with second_device() as usage:
+            maps = boost_maps(frames, replace(backend(), device=DEVICE), "single", clip=clip)
+        return maps, usage
+
+    (maps, together), (_, alone) = run(True), run(False)
+    assert together.launches > alone.launches + 300
+    assert np.abs(np.stack([to_grey(depth) for depth in maps]) - steadied(frames)).mean() < 1e-3
 
 
 def pulled(hold):

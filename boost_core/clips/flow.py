@@ -17,7 +17,7 @@ COARSEST_SIDE = 24
 # Flow is solved once for each cell of this many pixels a side, over the cells around it.
 CELL = 4
 # The finest level costs the most and has the least left to find.
-ITERATIONS, FINEST_ITERATIONS = 3, 2
+ITERATIONS, FINEST_ITERATIONS = 3, 1
 # Damps the step where a window has too little texture to fix a direction, in squared contrasts.
 DAMPING = 1e-4
 # Less contrast than one grey level is not amplified.
@@ -54,16 +54,17 @@ def _refined(flow: Tensor, pair: Tensor, iterations: int) -> Tensor:
 
     down, across = gradient(current)
     slopes = torch.cat([across, down], 1)
-    xx, xy, yy = windowed(torch.cat([across * slopes, down * down], 1)).split(1, 1)
+    # Slopes are taken less their local means, so that a change of light is not mistaken for motion.
+    means, products = windowed(slopes), windowed(torch.cat([across * slopes, down * down], 1))
+    xx, xy, yy = (products - torch.cat([means[:, :1] * means, means[:, 1:].square()], 1)).split(1, 1)
     xx, yy = xx + DAMPING, yy + DAMPING
+    weights = F.pad(slopes, (0, 0, 0, 0, 0, 1), value=1)
     determinant = xx * yy - xy * xy
     diagonal, crossed = torch.cat([yy, xx], 1) / determinant, -xy / determinant
     flow, pixel = F.interpolate(flow, xx.shape[2:], mode="bilinear"), _pixel(size, pair.device)
     for _ in range(iterations):
-        error = current - warp(earlier, flow)
-        # Less its local mean, so that a change of light is not taken for motion.
-        error = error - F.interpolate(windowed(error), size, mode="bilinear")
-        pull = windowed(slopes * error)
+        pull, error = windowed(weights * (current - warp(earlier, flow))).split([2, 1], 1)
+        pull = torch.addcmul(pull, means, error, value=-1)
         step = torch.addcmul(diagonal * pull, crossed, pull.flip(1))
         flow = box_blur(torch.addcmul(flow, step.clamp_(-1, 1), pixel))
     return flow
@@ -74,8 +75,9 @@ def warp(values: Tensor, flow: Tensor) -> Tensor:
     size = Size.of(values.shape)
     places = F.interpolate(flow, size, mode="bilinear").add_(centres(size, flow.device))
     # Clamped here, since MPS has no border padding.
-    limit = 1 - _pixel(size, flow.device) / 2
-    return F.grid_sample(values, places.clamp_(-limit, limit).permute(0, 2, 3, 1), align_corners=False)
+    for axis, side in zip(places.unbind(1), (size.width, size.height), strict=True):
+        axis.clamp_(1 / side - 1, 1 - 1 / side)
+    return F.grid_sample(values, places.permute(0, 2, 3, 1), align_corners=False)
 
 
 @lru_cache(maxsize=16)

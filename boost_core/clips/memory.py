@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from ..ops import Size, dilate, erode, masked_blur, resize, smoothstep
+from ..ops import Size, dilate, erode, fade, masked_blur, resize
 from .fitting import Line, fit_line
 from .flow import standardised, warp
 from .motion import Motion
@@ -14,8 +14,9 @@ MEMORY = 0.95
 DISAGREEMENT = (0.02, 0.14)
 # Where the flow is in doubt, this share of that is enough, so that moving things leave no trail.
 DOUBTED_SHARE = 0.45
-# A step may be held this many pixels from where the frame has it, which stops outlines from shimmering...
-STEP_REACH = 2
+# A step may be held this many pixels, or this share of the long side, from where the frame has it, which stops
+# outlines from shimmering...
+STEP_REACH, STEP_SHARE = 2, 1 / 640
 # ...unless the pixel's own brightness has changed by this many contrasts.
 PIXEL_MISMATCH = (0.15, 0.4)
 # What has no past takes the correction of the surfaces around it, over this share of the long side.
@@ -48,10 +49,11 @@ class Memory:
             same = resize(motion.matches, Size.of(values.shape))
             nearest = values
             if guide:
-                same = same * (1 - smoothstep((earlier_guide[0] - guide[0]).abs_(), *PIXEL_MISMATCH))
-                nearest = earlier.clamp(erode(values, STEP_REACH), dilate(values, STEP_REACH))
+                same = fade((earlier_guide[0] - guide[0]).abs_(), *PIXEL_MISMATCH).mul_(same)
+                reach = max(STEP_REACH, round(STEP_SHARE * max(values.shape)))
+                nearest = earlier.clamp(erode(values, reach), dilate(values, reach))
             tolerance = resize(span * (1 - (1 - DOUBTED_SHARE) * motion.doubt), Size.of(values.shape))
-            same = same * (1 - smoothstep((earlier - nearest).abs_().div_(tolerance), *DISAGREEMENT))
+            same = fade((earlier - nearest).abs_().div_(tolerance), *DISAGREEMENT).mul_(same)
             correction = _filled(earlier - values, same, Size.of(motion.flow.shape)).mul_(MEMORY * motion.trust)
         self._past = torch.cat([values + correction, *guide], 1)
         return correction, line

@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..ops import Size, dilate, luma, resize, slope, smoothstep, spread, view
+from ..ops import Size, dilate, fade, luma, resize, slope, smoothstep, spread, view
 from .fitting import fit_line
 from .flow import CELL, box_blur, centres, find_flow, standardised, warp
 from .shots import BLANK_SPAN, CLEAR_CONTRAST
@@ -74,7 +74,7 @@ class Follower:
 
         change = F.avg_pool2d(luma(error), CELL, ceil_mode=True)
         self._change = change if self._change is None else change + CHANGE_MEMORY * warp(self._change, flow)
-        trust = 1 - smoothstep(self._change.abs().flatten().quantile(0.5), *DISSOLVING)
+        trust = fade(self._change.abs().flatten().quantile(0.5), *DISSOLVING)
         # In a fade in, each frame knows better than the one before.
         clearer = min(1, last.contrast / min(look.contrast, CLEAR_CONTRAST))
         grid = Size.of(flow.shape)

@@ -19,7 +19,7 @@ from .ranges import envelope
 from .shots import CLEAR_CONTRAST, clear_frames
 
 # Maps are filtered at this long side; those whose steps are on the picture's own outlines, at the second.
-SOFT_SIDE, SHARP_SIDE = 480, 1920
+SOFT_SIDE, SHARP_SIDE = 480, 4096
 # A frame's own range leaves out this many quantiles at each end, but is never less than this share of the whole.
 TAIL, LEAST_SPAN = 10, 0.2
 # A blank frame's say. It is above zero only so that the frame has an answer.
@@ -94,11 +94,11 @@ class _FirstPass:
         # A flat map has as little to say as a blank picture.
         contrast = look.contrast if depth.quantiles[0] < depth.quantiles[-1] else 0
         values, origin = self._corrected(frame, look) if contrast else (depth.values.clone(), depth.origin.clone())
-        quantiles = (frame.own or depth).quantiles.tolist()
+        quantiles = (frame.own or depth).quantiles
         if not depth.from_own:
-            far, near = torch.stack(values.aminmax()).tolist()
-            quantiles = [far, *(min(max(far, each), near) for each in quantiles[1:-1]), near]
-        self.quantiles.extend(quantiles)
+            far, near = torch.stack(values.aminmax()).cpu()
+            quantiles = torch.cat([far[None], quantiles[1:-1].clamp(far, near), near[None]])
+        self.quantiles.extend(quantiles.tolist())
         self.contrasts.append(contrast)
         return replace(depth, values=values.cpu(), origin=origin.cpu())
 
