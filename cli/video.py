@@ -7,6 +7,7 @@ from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -14,7 +15,7 @@ import numpy as np
 
 from ..boost_core.errors import DepthBoostError
 from ..boost_core.spec import POLARITIES
-from ..files.atomic import digest, file_digest, move_over, publish, temporary_for
+from ..files.atomic import digest, file_digest, move_over, temporary_for
 from ..files.formats import DepthFormat
 from ..files.images import check_header, read_image
 from ..files.record import is_video
@@ -22,7 +23,7 @@ from .booster import Booster
 from .options import format_from
 from .progress import bar
 from .results import Job, Results
-from .sources import InputFile, record_of, result_names
+from .sources import InputFile, result_names
 
 if TYPE_CHECKING:
     from ..boost_core.depth_map import DepthMap
@@ -68,7 +69,7 @@ def run_video(options: Namespace, source: InputFile, booster: Booster) -> Path |
     with temporary_for(job.paths[0]) as temporary, work as boosted:
         greys = ((frame, to_grey(depth).numpy()) for frame, depth in boosted)
         write_depth_video(temporary, video, greys, depth_tags(POLARITIES[0], **job.marks))
-        return save_video(temporary, job)
+        return job.publish([temporary])[0]
 
 
 def run_frames(options: Namespace, sources: Sequence[InputFile], booster: Booster, results: Results) -> Path | None:
@@ -99,16 +100,8 @@ def run_frames(options: Namespace, sources: Sequence[InputFile], booster: Booste
 def is_finished(job: Job) -> bool:
     from ..files.video import is_whole_video
 
-    return record_of(job.paths[0]).get("settings") == job.marks["settings"] and is_whole_video(job.paths[0])
-
-
-def save_video(temporary: Path, job: Job) -> Path:
-    """It replaces only a broken copy of itself: another result may have taken hours."""
-    path = job.paths[0]
-    if not path.exists():
-        return publish(temporary, [path])
-    move_over(temporary, path)
-    return path
+    (path,) = job.paths
+    return job.is_at(path) and is_whole_video(path)
 
 
 @contextmanager
@@ -170,11 +163,11 @@ def _write_frames(
     work: AbstractContextManager[Iterator[tuple[Frame, "DepthMap"]]], job: Job, form: DepthFormat
 ) -> Path | None:
     """The folder appears whole or not at all. It may gain other files later, so it is never replaced."""
-    for folder in result_names(job.results.folder, job.source, "_depth"):
+    names = result_names(job.results.folder, job.source, "_depth")
+    for folder in names:
         if not os.path.lexists(folder):
             break
-        record = record_of(_numbered(folder, 1, form))
-        if all(record.get(name) == job.marks[name] for name in ("content", "settings")):
+        if any(job.is_at(first) for first in folder.glob(f"*_{1:0{DIGITS}}{form.suffix}")):
             return None
 
     from ..files.depth_files import encode_depth
@@ -183,16 +176,14 @@ def _write_frames(
         temporary.mkdir()
         try:
             for number, (_, depth) in enumerate(boosted, 1):
-                content = encode_depth(depth, form, None, **job.marks)
-                (temporary / _numbered(folder, number, form).name).write_bytes(content)
+                name = f"{folder.name}_{number:0{DIGITS}}{form.suffix}"
+                (temporary / name).write_bytes(encode_depth(depth, form, None, **job.marks))
+            # Another run may have taken the name meanwhile.
+            folder = next(each for each in chain([folder], names) if not os.path.lexists(each))
             move_over(temporary, folder)
         finally:
             shutil.rmtree(temporary, ignore_errors=True)
     return folder
-
-
-def _numbered(folder: Path, number: int, form: DepthFormat) -> Path:
-    return folder / f"{folder.name}_{number:0{DIGITS}}{form.suffix}"
 
 
 def _in_order(name: str) -> list[str | int]:

@@ -19,7 +19,7 @@ from .options import focus_from, lens_from
 from .progress import bar
 from .results import Job
 from .sources import record_of
-from .video import boosting, is_finished, save_video
+from .video import boosting, is_finished
 
 if TYPE_CHECKING:
     from ..boost_core.depth_map import DepthMap
@@ -62,7 +62,7 @@ def defocus_video(options: Namespace, job: Job, booster: Booster) -> Path | None
         else:
             frames = stack.enter_context(boosting(video, VideoFrame.pixels, source.name, booster, temporary.parent))
         write_colour_video(temporary, video, _through_lens(frames, mattes, options), record_text(**job.marks))
-        return save_video(temporary, job)
+        return job.publish([temporary])[0]
 
 
 def _given_depth(video: "Video", options: Namespace) -> Iterator[tuple["VideoFrame", "DepthMap"]]:

@@ -8,8 +8,8 @@ from footage import SIZE, as_bytes, panning, photo
 from second_device import DEVICE, second_device
 from standins import SPEC, backend, error, look, scene
 
-from depth_boost import Settings, boost_maps, depth_from_image, plan, to_grey
-from depth_boost.boost_core.clips import FocusPuller, depth_from_clip
+from depth_boost import Settings, boost_maps, depth_from_clip, depth_from_image, plan, to_grey
+from depth_boost.boost_core.clips import FocusPuller
 from depth_boost.boost_core.ops import Pictures, blur
 
 FRAMES = 8

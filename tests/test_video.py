@@ -13,8 +13,7 @@ from footage import FILM_RATE, as_bytes, panning, photo, read_video, tone_times,
 from PIL import Image
 from standins import backend, correlation, look
 
-from depth_boost import DepthBoostError, DepthMap, boost_maps, load_depth, to_grey
-from depth_boost.api.video import boost_video, save_depth_video
+from depth_boost import DepthBoostError, DepthMap, boost_maps, boost_video, load_depth, save_depth_video, to_grey
 from depth_boost.cli.booster import Booster
 from depth_boost.cli.main import main
 from depth_boost.files.video import Video
