@@ -3,6 +3,7 @@
 from .base import plan_base
 from .context import Context, find_contexts
 from .images import ImagePlan, masks_for, plan_contexts
+from .likeness import thumbnail_of
 from .patches import plan_patches
 from .plan import Level, Patch, Plan, cost_in_words, overspending_in_words
 from .resolution import Resolution, search_resolution, starved
@@ -23,4 +24,5 @@ __all__ = [
     "plan_patches",
     "search_resolution",
     "starved",
+    "thumbnail_of",
 ]

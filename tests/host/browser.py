@@ -1,6 +1,7 @@
 """ComfyUI's real frontend in Chromium."""
 
 import base64
+import json
 import shutil
 from contextlib import contextmanager
 
@@ -62,7 +63,7 @@ def drop_at(page, path, x, y):
 
 def drop(page, path):
     """Opens a workflow."""
-    page.evaluate("app.canvas.setGraph(app.rootGraph); app.graph.clear()")
+    page.evaluate("document.activeElement.blur(); app.canvas.setGraph(app.rootGraph); app.graph.clear()")
     settle(page)
     drop_at(page, path, 700, 400)
     page.wait_for_function("app.graph.nodes.length > 1")
@@ -73,6 +74,13 @@ def open_template(page, name):
     """On the stand-in model."""
     drop(page, ROOT / "workflows" / f"{name}.json")
     set_widget(page, "LoadDepthBackend", "model", "stand-in")
+
+
+def open_from_browser(page, name):
+    """As the host's list of templates does it: in a new tab, fitted to the window."""
+    graph = json.loads((ROOT / "workflows" / f"{name}.json").read_text())
+    page.evaluate("(graph) => app.loadGraphData(graph, true, true, null, { openSource: 'template' })", graph)
+    settle(page)
 
 
 def boxes(page):

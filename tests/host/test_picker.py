@@ -5,9 +5,9 @@ import io
 
 import numpy as np
 import pytest
-from browser import drop, inputs_of, open_template, queue, set_widget, settle
+from browser import inputs_of, open_from_browser, open_template, queue, set_widget, settle
 from PIL import Image
-from server import ROOT, Graph
+from server import Graph
 from standins import scene
 
 pytestmark = pytest.mark.usefixtures("either_canvas")
@@ -16,6 +16,12 @@ LENS = "DepthBoostDepthOfField"
 PICTURE = "depth-boost-picker canvas:visible"
 PHOTO = scene(0)[0]
 A, B = (0.75, 0.2), (0.3, 0.8)
+DEPTH_FROM_BRIGHTNESS = """(lens) => {
+    const depth = LiteGraph.createNode("DepthBoostFromImage");
+    app.graph.add(depth);
+    app.graph.findNodesByType("DepthBoostPhoto")[0].connect(0, depth, 0);
+    depth.connect(0, app.graph.findNodesByType(lens)[0], 1);
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -30,11 +36,15 @@ def template(page, photo_name):
     def opened(name):
         open_template(page, name)
         set_widget(page, "DepthBoostPhoto", "photo", photo_name)
-        set_widget(page, "DepthBoost", "preset", "fast")
-        # The host records a step for undo whenever the mouse is let go.
-        page.mouse.click(700, 755)
+        set_widget(page, "DepthBoost", "preset", "single")
+        record_step(page)
 
     return opened
+
+
+def record_step(page):
+    """For undo, as the host does whenever the mouse is let go."""
+    page.evaluate("dispatchEvent(new MouseEvent('mouseup'))")
 
 
 def run(page, server):
@@ -85,7 +95,7 @@ def saved(server, outputs):
 def test_the_picker_follows_undo_and_redo_and_survives_a_change_of_tab(page, server, template):
     template("depth_of_field")
     set_widget(page, LENS, "focus_by", "value")
-    page.mouse.click(700, 755)
+    record_step(page)
     press(page, "Control+z")
     first = saved(server, run(page, server))
 
@@ -99,8 +109,9 @@ def test_the_picker_follows_undo_and_redo_and_survives_a_change_of_tab(page, ser
     click(page, (0.1, 0.1))
     assert focus(page) == (0.1, 0.1) and np.abs(saved(server, run(page, server)) - first).mean() > 0.2
 
-    tab = page.locator(".workflow-tab").last.inner_text().split("\n")[0]
-    drop(page, ROOT / "workflows" / "portrait.json")
+    tab = page.evaluate("app.extensionManager.workflow.activeWorkflow.filename")
+    # The other tab has a lens of the same id, which has not run.
+    open_from_browser(page, "depth_of_field")
     assert not page.locator(PICTURE).is_visible()
     page.locator(".workflow-tab").get_by_text(tab, exact=True).click()
     page.locator(PICTURE).wait_for()
@@ -113,7 +124,7 @@ def test_the_wheel_zooms_over_the_picker_which_works_from_afar(page, server, tem
     template("depth_of_field")
     set_widget(page, LENS, "focus_by", "value")
     run(page, server)
-    for _ in range(8):
+    for _ in range(7):
         move_to(page, (0.5, 0.5))
         page.mouse.wheel(0, 120)
         settle(page)
@@ -124,24 +135,25 @@ def test_the_wheel_zooms_over_the_picker_which_works_from_afar(page, server, tem
 
 def test_a_click_and_the_sharp_zone_show_at_once_what_the_lens_will_keep_sharp(page, server, template):
     template("depth_of_field")
+    page.evaluate(DEPTH_FROM_BRIGHTNESS, LENS)
     set_widget(page, LENS, "blur", 4)
     run(page, server)
-    page.wait_for_function("document.querySelector('depth-boost-picker').innerText.startsWith('Click to focus')")
+    assert page.locator("depth-boost-picker:visible").inner_text().startswith("Click to focus")
     guides = []
-    for point, zone in ((A, 0.2), (B, 0.2), (B, 0.6)):
+    for point, name, value in ((A, "blur", 4), (B, "sharp_zone", 0.2), (B, "sharp_zone", 0.9), (B, "far_blur", 0)):
         click(page, point)
-        set_widget(page, LENS, "sharp_zone", zone)
+        set_widget(page, LENS, name, value)
         settle(page)
         # The photo is grey, and what will blur is veiled in blue.
-        blueness = shown(page)[..., 2] - shown(page)[..., 0]
-        guides.append((1 - blueness / (40 * 205 / 255), inputs_of(page, LENS)))
+        picture = shown(page)
+        guides.append((picture[..., 2] - picture[..., 0] < 16, inputs_of(page, LENS)))
     graph = Graph(server)
-    photo, backend = graph.give(PHOTO[None] / 255)[0], graph.add("LoadDepthBackend", model="stand-in")[0]
-    links = {"image": photo, "depth": graph.add("DepthBoost", image=photo, backend=backend, preset="fast")[0]}
+    photo = graph.give(PHOTO[None] / 255)[0]
+    links = {"image": photo, "depth": graph.add("DepthBoostFromImage", image=photo)[0]}
     truths = graph.run(*(graph.add(LENS, **inputs | links)[1] for _, inputs in guides))
     for index, (guide, _) in enumerate(guides):
-        errors = [np.mean((guide > 0.5) != (truth[0] > 0.5)) for truth in truths]
-        assert errors.pop(index) < 0.04 < min(errors)
+        errors = [np.mean(guide != (truth[0] > 0.5)) for truth in truths]
+        assert errors.pop(index) < 0.02 < min(errors)
 
 
 def test_a_subgraph_node_shows_the_picker_and_sets_promoted_inputs(page, server, template):
@@ -154,7 +166,7 @@ def test_a_subgraph_node_shows_the_picker_and_sets_promoted_inputs(page, server,
         }""",
         LENS,
     )
-    page.mouse.click(700, 755)
+    record_step(page)
     run(page, server)
     click(page, A)
     click(page, B)

@@ -7,7 +7,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from browser import boxes, drop, drop_at, inputs_of, open_template, prompt_of, queue, set_widget, settle
+from browser import (
+    boxes,
+    drop,
+    drop_at,
+    inputs_of,
+    open_from_browser,
+    open_template,
+    prompt_of,
+    queue,
+    set_widget,
+    settle,
+)
 from PIL import Image
 from server import ROOT, Graph
 from standins import scene
@@ -201,10 +212,7 @@ class TestOnEitherCanvas:
 
     @pytest.mark.parametrize("path", SHIPPED, ids=lambda path: path.stem)
     def test_the_template_browser_opens_a_template_large_enough_to_read(self, page, path):
-        page.evaluate(
-            "([graph, name]) => app.loadGraphData(graph, true, true, name, { openSource: 'template' })",
-            [json.loads(path.read_text()), "template"],
-        )
+        open_from_browser(page, path.stem)
         assert_legible(page)
 
     def test_the_node_search_finds_the_stages(self, page, server):
