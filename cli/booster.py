@@ -2,6 +2,7 @@
 
 import sys
 from argparse import Namespace
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +16,7 @@ from ..models.catalogue import MERGERS, MODELS, PAPER_MERGER_FILE
 from ..models.locate import find, find_file, search_folders
 from .batch import StopRun
 from .main import explained
-from .options import settings_from
+from .options import note_overspending, settings_from
 from .progress import bar
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from ..boost_core.depth_map import DepthMap
     from ..boost_core.merging import Merger
     from ..boost_core.pipeline import Callbacks
+    from ..boost_core.planning import ImagePlan
 
 
 class Booster:
@@ -73,7 +75,13 @@ class Booster:
         masks = as_masks(mask, pictures.size)
         if base:
             base.check_image(pictures.size)
-        merger, backend = self.networks
+        (merger, backend), given = self.networks, callbacks or SILENT
+
+        def planned(plans: "Sequence[ImagePlan]") -> None:
+            note_overspending(self.options, plans)
+            if given.plans:
+                given.plans(plans)
+
         with bar(desc=label[-40:], unit="pass", leave=False) as passes:
 
             def advance(done: int, total: int, _: object) -> None:
@@ -89,7 +97,7 @@ class Booster:
                 own=[base] if base else None,
                 masks=masks,
                 strength=strength,
-                callbacks=replace(callbacks or SILENT, progress=advance),
+                callbacks=replace(given, plans=planned, progress=advance),
             )
         return depth
 

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from ..boost_core.errors import DepthBoostError, is_out_of_memory
+from ..files.notices import LOG
 from .parser import make_parser
 
 FAILED, INTERRUPTED = 1, 130
@@ -18,9 +19,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A redirected stream may lack the letters of a file's name.
         sys.stdout.reconfigure(errors="backslashreplace")
-    notices, log = logging.StreamHandler(), logging.getLogger("depth_boost")
+    notices = logging.StreamHandler()
     notices.setFormatter(logging.Formatter("depth-boost: %(message)s"))
-    log.addHandler(notices)
+    LOG.addHandler(notices)
     try:
         # Commands import torch, which takes seconds, only once their input has passed its checks.
         return int(import_module(f".{options.command}", __package__).main(options) or 0)
@@ -30,7 +31,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         report(error)
         return FAILED
     finally:
-        log.removeHandler(notices)
+        LOG.removeHandler(notices)
 
 
 def report(error: Exception, about: str = "") -> None:

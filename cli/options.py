@@ -1,6 +1,7 @@
 """From the options that several commands share to what they stand for."""
 
 from argparse import Namespace
+from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,15 +9,24 @@ from typing import TYPE_CHECKING, Any
 from ..boost_core.settings import Settings, settings_of
 from ..files.formats import DepthFormat, choose_format
 from ..files.images import read_mask
+from ..files.notices import notify
 from .sources import InputFile, companion
 
 if TYPE_CHECKING:
     from ..boost_core.depth_map import DepthMap
     from ..boost_core.lens import Focus, Lens
+    from ..boost_core.planning import ImagePlan
 
 
 def settings_from(options: Namespace) -> Settings:
     return settings_of(options.preset, budget=options.budget, wrap=options.wrap, flatten_blanks=options.flatten_blanks)
+
+
+def note_overspending(options: Namespace, plans: "Sequence[ImagePlan]") -> None:
+    from ..boost_core.planning import overspending_in_words
+
+    if options.budget is not None and (words := overspending_in_words([plan.base for plan in plans], options.budget)):
+        notify(words)
 
 
 def format_from(options: Namespace, default: str = "png") -> DepthFormat:

@@ -3,15 +3,19 @@
 from argparse import Namespace
 
 from ..files.images import read_image
-from .options import settings_from
+from .options import note_overspending, settings_from
 
 
 def main(options: Namespace) -> None:
     settings, pixels = settings_from(options), read_image(options.image).shown
-    from ..api.boosting import plan
+    from ..boost_core.ops import Pictures
+    from ..boost_core.pipeline import plan_pictures
     from ..boost_core.planning import cost_in_words
+    from ..models.describe import describe
 
-    planned = plan(pixels, options.model, settings)[0]
+    plans = plan_pictures(Pictures(pixels), describe(options.model).spec, settings)
+    note_overspending(options, plans)
+    planned = plans[0].whole
     print(f"{planned.image} image, {options.model} (native size {planned.spec.native_size}), {options.preset}")
     print(f"{'level':>5}  {'canvas':>11}  {'passes':>6}  {'cost':>7}  inputs")
     for number, level in enumerate(planned.levels):

@@ -1,6 +1,5 @@
 """Which files a command reads, and the names that their results may take."""
 
-import logging
 import os
 from collections.abc import Collection, Iterator, Sequence
 from glob import glob
@@ -11,6 +10,7 @@ from typing import Any, NamedTuple
 from ..boost_core.errors import DepthBoostError
 from ..files.atomic import file_digest, shortened
 from ..files.images import SUFFIXES, UNREAD_SUFFIXES
+from ..files.notices import notify
 from ..files.record import read_record
 
 PICTURE_SUFFIXES = SUFFIXES | UNREAD_SUFFIXES
@@ -39,7 +39,7 @@ def find_sources(inputs: Sequence[Path], suffixes: Collection[str] = PICTURE_SUF
     # A shell's *.png names our results along with the photos. Whoever names nothing else means them.
     photos = photos or [source for source in sources.values() if source.path in inputs]
     if skipped := len(sources) - len(photos):
-        logging.getLogger("depth_boost").warning("Passed over %d of Depth Boost's own results.", skipped)
+        notify(f"Passed over {skipped} of Depth Boost's own results.")
     if not photos:
         raise DepthBoostError("There are no images to work on. Name image files, or a folder that holds some.")
     return photos

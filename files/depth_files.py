@@ -1,6 +1,5 @@
 """Saving depth as 16-bit PNG or float EXR, and loading any program's. Ours say what they hold, and load exactly."""
 
-import logging
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -19,6 +18,7 @@ from .atomic import check_new, write_new
 from .exr_depth import choose_depth
 from .formats import FILE_KINDS, DepthFormat, FileKind, choose_format
 from .images import first_page, opened
+from .notices import notify
 from .photo import split_alpha, white_of
 from .png import encode_png
 from .record import VERSION, parse_record, record_text
@@ -130,10 +130,7 @@ def _likely_kind(pixels: np.ndarray, path: Path, is_pfm: bool) -> Kind:
         return "metric depth"
     # A picture of depth reaches white or nearly so, and no further.
     if largest > 1 and (is_float or largest < white_of(pixels.dtype) * DIM):
-        notice = (
-            "%s, whose values run to %g, is read as inverse depth. If they are distances, set kind to metric depth."
-        )
-        logging.getLogger("depth_boost").warning(notice, path, largest)
+        notify(f"{path} runs to {largest:g}, and is read as inverse depth. For distances, set kind to metric depth.")
     return "inverse depth"
 
 

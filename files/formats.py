@@ -5,6 +5,7 @@ from typing import Literal
 
 from ..boost_core.errors import DepthBoostError, check_choice
 from ..boost_core.spec import KINDS, Kind
+from .notices import notify
 
 FORMATS = ("png", "png-near-black", "exr", "exr-distance")
 # Each format for photos, and its extensions, the usual one first.
@@ -45,10 +46,8 @@ def choose_format(
     name: str | None, default: str, near: float | None, far: float | None, hard_edges: bool
 ) -> DepthFormat:
     """Whoever gives a distance wants exr-distance, and is told if they have also asked for something else."""
-    if near is None and far is None:
-        return DepthFormat(name or default, hard_edges=hard_edges)
-    if name not in (None, "exr-distance"):
-        raise DepthBoostError(
-            f"near and far are for exr-distance, and the format is {name}. Leave out one or the other."
-        )
-    return DepthFormat("exr-distance", near, far, hard_edges)
+    if near is not None or far is not None:
+        if name in (None, "exr-distance"):
+            return DepthFormat("exr-distance", near, far, hard_edges)
+        notify(f"near and far are not used: they are for exr-distance, and the format is {name}.")
+    return DepthFormat(name or default, hard_edges=hard_edges)

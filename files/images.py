@@ -1,6 +1,5 @@
 """Pictures as users save them: rotated, 16-bit, CMYK, linear, with or without alpha."""
 
-import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,6 +14,7 @@ from . import arrays, exr, png, tiff
 from .colour import with_usable_profile
 from .common_formats import open_heif, open_with_pillow
 from .exif import MALFORMED
+from .notices import notify
 from .photo import Opened, Photo, split_alpha
 
 
@@ -81,7 +81,7 @@ def is_whole(path: Path) -> bool:
 def first_page(file: Opened, path: Path) -> Photo:
     """As it is stored, with any holes."""
     if file.pages > 1:
-        logging.getLogger("depth_boost").warning("%s has %d pages or frames. Only the first is used.", path, file.pages)
+        notify(f"{path} has {file.pages} pages or frames. Only the first is used.")
     return file.decode()
 
 

@@ -136,6 +136,12 @@ def test_a_redirected_log_names_the_device_and_has_no_control_codes(command):
     assert code == 0 and " on cpu\n" in text and all(line.isprintable() for line in text.split("\n"))
 
 
+def test_a_budget_below_the_bases_cost_is_explained(command):
+    for name in ("plan", "run"):
+        assert "over the budget of 1" in command(name, put("a.png"), "--preset", "balanced", "--budget", 1)[1]
+    assert "over the budget" not in command("plan", "a.png")[1]
+
+
 def test_plan_and_models_need_no_weights(command):
     code, text = command("plan", put("a.png"), "--model", "leres")
     assert code == 0 and "160x120 image" in text and "costing" in text

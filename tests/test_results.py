@@ -222,9 +222,11 @@ def test_export_keeps_distances_and_hears_near_and_far(command):
     assert exported("--format", "exr-distance", "--hard-edges") == pytest.approx((2, 40))
     assert exported("--near", 5, "--far", 6) == pytest.approx((5, 6))
     assert exported("--near", 1, "--far", 10) == pytest.approx((1, 10))
-    for arguments, words in (("a.png --near 2", "end in .exr"), ("a.exr --format exr --far 3", "for exr-distance")):
-        code, text = command("export", DATA / "1.0.0_exr.exr", "-o", *arguments.split())
-        assert code == 1 and words in text and not listing(".")
+    code, text = command("export", DATA / "1.0.0_exr.exr", "-o", "a.png", "--near", 2)
+    assert code == 1 and "end in .exr" in text and not listing(".")
+    assert (
+        "far are not used" in command("export", DATA / "1.0.0_exr.exr", "-o", "b.exr", "--format", "exr", "--far", 3)[1]
+    )
     assert command("export", DATA / "blender_5_stereo.exr", "-o", "a.png", "--channel", "right.ViewLayer.Depth")[0] == 0
     assert load_depth("a.png").values[[12, 2], [2, 28]].tolist() == pytest.approx([1, 0], abs=1e-4)
 
