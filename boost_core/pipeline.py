@@ -22,7 +22,7 @@ from .framing import on_grey
 from .merging import Boosted, Draft, Merger, finish, merge, own_draft, reframed, with_strength
 from .ops import Pictures, home_of, one_each
 from .outlines import OutlineFinder
-from .planning import Context, ImagePlan, Plan, find_contexts, plan_contexts
+from .planning import Context, ImagePlan, Plan, find_contexts, plan_contexts, thumbnail_of
 from .settings import Settings
 from .spec import BackendSpec
 
@@ -128,7 +128,7 @@ def contexts_of(
     shots = find_shots((on_grey(picture, pictures.alpha(index)) for index, picture in enumerate(pictures)), device)
     contexts = [find_contexts(pictures, shot.samples, settings, number)[0] for number, shot in enumerate(shots)]
     return [
-        _with_alpha(context, pictures.alpha(index))
+        replace(_with_alpha(context, pictures.alpha(index)), thumbnail=thumbnail_of(pictures.images[index]))
         for context, shot in zip(contexts, shots, strict=True)
         for index in shot.frames
     ]
