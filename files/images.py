@@ -8,6 +8,7 @@ from typing import BinaryIO
 
 import numpy as np
 from PIL.Image import DecompressionBombError
+from tifffile import TiffFileError
 
 from ..boost_core.errors import DepthBoostError, check_pixels
 from . import arrays, exr, png, tiff
@@ -37,7 +38,7 @@ UNREAD_SUFFIXES = RAW_SUFFIXES | _suffixes(
 HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx")
 REMEDY = "Save it again as JPEG, PNG or TIFF."
 # What the decoders raise on a file that is not what its header says.
-DAMAGE = (*MALFORMED, RuntimeError, EOFError, LookupError, ArithmeticError, DecompressionBombError)
+DAMAGE = (*MALFORMED, RuntimeError, EOFError, LookupError, ArithmeticError, DecompressionBombError, TiffFileError)
 
 
 @contextmanager
