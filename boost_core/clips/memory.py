@@ -9,9 +9,9 @@ from .flow import standardised, warp
 from .motion import Motion
 
 # Each frame keeps this much of what the frames before it said about the same surface.
-MEMORY = 0.95
-# Depths this share of the range apart are two surfaces, or a correction; they are never blended.
-DISAGREEMENT = (0.02, 0.14)
+MEMORY = 0.98
+# It keeps less as they disagree by these shares of the range: that is a real change, or another surface.
+DISAGREEMENT = (0.01, 0.16)
 # Where the flow is in doubt, this share of that is enough, so that moving things leave no trail.
 DOUBTED_SHARE = 0.45
 # A step may be held this many pixels, or this share of the long side, from where the frame has it, which stops
