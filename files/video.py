@@ -21,6 +21,8 @@ OPEN_OPTIONS = {"format_whitelist": "mov,matroska,avi,mpegts,mpeg,mxf,flv,asf,og
 STATED_LENGTHS = ("mov", "matroska", "avi")
 MISSING_SECONDS = 0.5
 DEFAULT_RATE = Fraction(25)
+# FFmpeg's number for a colour matrix that is not stated.
+UNSPECIFIED = 2
 # The finest clock that a result may need to hold both its source's times and its exact rate, in ticks a second.
 MAX_CLOCK = 2_000_000
 
@@ -64,6 +66,8 @@ class Video:
             check_pixels(stream.height or 1, stream.width or 1)
             self.rate = Fraction(stream.guessed_rate or stream.average_rate or DEFAULT_RATE)
             self.pixel_shape = Fraction(stream.sample_aspect_ratio or 1)
+            self.primaries, self.transfer = stream.codec_context.color_primaries, stream.codec_context.color_trc
+            self._matrix = stream.codec_context.colorspace
             self._tick = Fraction(stream.time_base or 1 / self.rate)
         clock = math.lcm(self._tick.denominator, self.rate.numerator)
         self.time_base = Fraction(1, clock if clock <= MAX_CLOCK else self._tick.denominator)
@@ -114,6 +118,8 @@ class Video:
                 if time >= self.start - self._tick / 2 or not self.start:
                     if frame.is_corrupt:
                         raise _damaged(self.name, f"is damaged at {float(time):.1f} s")
+                    # Only the container may say.
+                    frame.colorspace = self._matrix if frame.colorspace == UNSPECIFIED else frame.colorspace
                     count += 1
                     yield frame, time
         if not count:
@@ -139,7 +145,7 @@ class Video:
     def _exact(self, seconds: Fraction) -> Fraction:
         """Undoes the rounding of a coarse clock, such as Matroska's milliseconds, which cannot hold 23.976."""
         nearest = round(seconds * self.rate) / self.rate
-        return nearest if abs(nearest - seconds) < self._tick else seconds
+        return nearest if abs(nearest - seconds) < min(self._tick, 1 / self.rate / 10) else seconds
 
 
 def read_tags(path: Path) -> dict[str, str]:

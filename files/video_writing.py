@@ -56,7 +56,7 @@ def write_colour_video(
         return frame.reformat(format=layout, dst_color_range=ColorRange.MPEG)
 
     pictures = ((frame, picture(pixels)) for frame, pixels in frames)
-    _write(path, source, pictures, layout, COLOUR_QUALITY, (matrix, first.color_primaries, first.color_trc), tags)
+    _write(path, source, pictures, layout, COLOUR_QUALITY, (matrix, source.primaries, source.transfer), tags)
 
 
 def _layout(source: Video, deep: bool) -> str:
@@ -90,8 +90,11 @@ def _write(
                 packet.duration = durations.pop(packet.pts)
                 output.mux(packet)
 
+        tick = -1
         for frame, picture in pictures:
-            picture.pts, picture.time_base = round(frame.time / source.time_base), source.time_base
+            # Rounding must not give two frames one time.
+            tick = max(tick + 1, round(frame.time / source.time_base))
+            picture.pts, picture.time_base = tick, source.time_base
             durations[picture.pts] = round(frame.duration / source.time_base)
             encode(picture)
             sound.write_until(frame.time)

@@ -202,6 +202,19 @@ def test_outlines_do_not_shimmer():
     assert shimmer(True) < shimmer(False) / 10
 
 
+@pytest.mark.parametrize("size", [(1, 1), (3, 2), (400, 5), (7, 300)])
+def test_a_clip_of_any_shape_is_finite(size):
+    frames = np.random.default_rng(0).integers(0, 256, (1, size[1], size[0], 3), np.uint8).repeat(3, 0)
+    maps = steadied(frames, preset=Settings(high_view="none", budget=0))
+    assert maps.shape == frames.shape[:3] and np.isfinite(maps).all()
+
+
+def test_a_network_that_answers_flat_does_no_harm():
+    calls = iter([1, 0, 1])
+    maps = steadied([FIRST] * 3, lambda crops: look(crops) * next(calls))
+    assert np.ptp(maps[0]) > 0.9 and np.abs(maps[2] - maps[0]).max() < 0.01
+
+
 def entering_depth():
     frames = np.full((4, 36, 64), 0.4, np.float32) * np.linspace(0.2, 1, 36, dtype=np.float32)[:, None]
     for index in range(4):

@@ -233,6 +233,33 @@ def test_defocus_keeps_the_sound_the_depth_and_the_colours(command, tmp_path, de
     assert Video(tmp_path / "b.mp4").first.format.components[0].bits == (10 if deep else 8)
 
 
+@pytest.mark.parametrize(
+    ("name", "codec", "layout", "tags"),
+    [
+        ("a.mov", "prores_ks", "yuv422p10le", {"colorspace": 1, "color_primaries": 1, "color_trc": 1}),
+        ("a.mov", "libx265", "yuv420p10le", {"colorspace": 9, "color_primaries": 9, "color_trc": 18}),
+        ("a.avi", "mjpeg", "yuvj422p", {}),
+        ("a.webm", "libvpx-vp9", "yuv420p", {"color_range": 2}),
+        ("a.mpg", "mpeg2video", "yuv420p", {"sample_aspect_ratio": Fraction(4, 3)}),
+        ("a.mov", "png", "rgba", {}),
+    ],
+    ids=["ProRes", "HLG", "Motion JPEG", "full range", "anamorphic", "RGB"],
+)
+def test_other_codecs_keep_their_look(command, tmp_path, name, codec, layout, tags):
+    with av.open(name, "w") as output:
+        stream = output.add_stream(codec, 25, width=128, height=96, pix_fmt=layout, **tags)
+        for pixels in FRAMES[:3]:
+            output.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, format="rgb24").reformat(format=layout)))
+        output.mux(stream.encode(None))
+    assert command("defocus", name, "--blur", 0) == 0
+    before, after = (read_video(path)[0] for path in (name, "a_defocus.mp4"))
+    assert after.shape == before.shape and np.abs((after - before).mean((0, 1, 2))).max() < 0.004
+    assert after.std() == pytest.approx(before.std(), rel=0.02)
+    with av.open("a_defocus.mp4") as result:
+        found = result.streams.video[0].codec_context
+        assert all(getattr(found, tag) == value for tag, value in tags.items() if tag != "color_range")
+
+
 def test_defocus_follows_a_subject_that_leaves_the_focus_point(command, tmp_path):
     texture = np.random.default_rng(0).uniform(0, 1, (48, 64, 1)).repeat(2, 0).repeat(2, 1)
     frames, depths = np.stack([40 + 60 * texture * [1, 1, 1]] * 12), torch.zeros(12, 96, 128)

@@ -73,22 +73,26 @@ def _refined(flow: Tensor, pair: Tensor, iterations: int) -> Tensor:
 def warp(values: Tensor, flow: Tensor) -> Tensor:
     """The earlier frame's (N, C, H, W) values, moved to where they are now. Beyond its edge, the edge carries on."""
     size = Size.of(values.shape)
-    places = F.interpolate(flow, size, mode="bilinear").add_(centres(size, flow.device))
+    places = F.interpolate(flow, size, mode="bilinear")
     # Clamped here, since MPS has no border padding.
-    for axis, side in zip(places.unbind(1), (size.width, size.height), strict=True):
-        axis.clamp_(1 / side - 1, 1 - 1 / side)
+    for axis, start, side in zip(places.unbind(1), _axes(size, flow.device), size[::-1], strict=True):
+        axis.add_(start).clamp_(1 / side - 1, 1 - 1 / side)
     return F.grid_sample(values, places.permute(0, 2, 3, 1), align_corners=False)
 
 
-@lru_cache(maxsize=16)
-@torch.inference_mode(False)
 def centres(size: Size, device: torch.device) -> Tensor:
     """(1, 2, H, W): each pixel's x and y, from -1 to 1."""
+    return torch.stack(torch.broadcast_tensors(*_axes(size, device)))[None]
+
+
+@lru_cache(maxsize=32)
+@torch.inference_mode(False)
+def _axes(size: Size, device: torch.device) -> tuple[Tensor, Tensor]:
     ys, xs = ((2 * torch.arange(side, device=device) + 1) / side - 1 for side in size)
-    return torch.stack([xs.expand(size), ys[:, None].expand(size)])[None]
+    return xs, ys[:, None]
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=32)
 @torch.inference_mode(False)
 def _pixel(size: Size, device: torch.device) -> Tensor:
     return torch.tensor([2 / size.width, 2 / size.height]).view(1, 2, 1, 1).to(device)

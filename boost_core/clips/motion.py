@@ -74,7 +74,7 @@ class Follower:
 
         change = F.avg_pool2d(luma(error), CELL, ceil_mode=True)
         self._change = change if self._change is None else change + CHANGE_MEMORY * warp(self._change, flow)
-        trust = fade(self._change.abs().flatten().quantile(0.5), *DISSOLVING)
+        trust = fade(self._change.abs().median(), *DISSOLVING)
         # In a fade in, each frame knows better than the one before.
         clearer = min(1, last.contrast / min(look.contrast, CLEAR_CONTRAST))
         grid = Size.of(flow.shape)

@@ -22,6 +22,8 @@ from .shots import CLEAR_CONTRAST, clear_frames
 SOFT_SIDE, SHARP_SIDE = 480, 4096
 # A frame's own range leaves out this many quantiles at each end, but is never less than this share of the whole.
 TAIL, LEAST_SPAN = 10, 0.2
+# Even in a dissolve, or over open water, a frame is tied to the one before by this much, so its range cannot jitter.
+LEAST_TRUST = 0.25
 # A blank frame's say. It is above zero only so that the frame has an answer.
 LEAST_CLARITY = 1e-6
 
@@ -113,7 +115,8 @@ class _FirstPass:
 
         correction, line = self._map.correct(small, span, motion, grey)
         if motion and line:
-            self.alignment.tie(self._last_seen, index, line, (motion.matches.mean() * motion.trust).square())
+            weight = motion.matches.mean() * motion.trust.clamp(min=LEAST_TRUST)
+            self.alignment.tie(self._last_seen, index, line, weight.square())
         self.alignment.tie_to_keyframe(index, look.grey, look.contrast, small + correction, span)
         self._last_seen, values = index, _plus(values, correction)
         if self._sharp:
