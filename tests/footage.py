@@ -52,7 +52,10 @@ def write_video(path, frames, rate=FILM_RATE, times=None, sound=None, rotation=0
 def read_video(path):
     """Its frames as RGB in 0..1, their times, and its mean rate."""
     with av.open(str(path)) as container:
-        frames = list(container.decode(video=0))
+        # As a player does, by the container's colour matrix, which ProRes frames need not repeat.
+        matrix, frames = container.streams.video[0].codec_context.colorspace, list(container.decode(video=0))
+        for frame in frames:
+            frame.colorspace = matrix
         pixels = np.stack([frame.to_ndarray(format="gbrp16le") for frame in frames]) / 65535
         return pixels, [frame.pts * frame.time_base for frame in frames], container.streams.video[0].average_rate
 
