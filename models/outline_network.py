@@ -15,7 +15,7 @@ from einops import rearrange
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from ..boost_core.ops import dilate
+from ..boost_core.ops import dilate, inverse_3x3
 from ..boost_core.outlines import CELL
 from .unet import UNet
 
@@ -116,12 +116,9 @@ def _discriminant(colours: Tensor, covariance: Tensor, trace: Tensor) -> tuple[t
     """Fisher's linear discriminant between two mean colours, and from 0 to 1 how well it separates them."""
     rr, rg, rb, gg, gb, bb = covariance.split(1, 1)
     rr, gg, bb = (torch.cat([rr, gg, bb], 1) + COLOUR_NOISE).add(trace.abs(), alpha=0.01).split(1, 1)
-    # The first two rows come again, so that each row's two followers are a window.
-    rows = torch.cat([rr, rg, rb, rg, gg, gb, rb, gb, bb, rr, rg, rb, rg, gg, gb], 1).unflatten(1, (5, 3))
-    # Cramer's rule, since MPS has no solver.
-    cofactors = torch.linalg.cross(rows[:, 1:4], rows[:, 2:], dim=2)
+    matrices = torch.cat([rr, rg, rb, rg, gg, gb, rb, gb, bb], 1).unflatten(1, (3, 3))
     contrast = colours[:, 1] - colours[:, 0]
-    direction = (cofactors * contrast[:, None]).sum(2) / _dot(rows[:, 0], cofactors[:, 0])
+    direction = (inverse_3x3(matrices) * contrast[:, None]).sum(2)
     score = _dot(direction, contrast).clamp(min=0)
     normal = direction / (score + 1)
     return (normal, _dot(normal, colours.sum(1)) / -2), score / (score + 4)

@@ -10,10 +10,13 @@ from torch.utils._pytree import tree_leaves
 
 from depth_boost import Backend, Settings, boost, defocus, depth_of_field, load_backend, load_merger, plan
 from depth_boost.boost_core.estimate import estimate
+from depth_boost.boost_core.lens import GRAIN, Lens, develop, expose
 from depth_boost.boost_core.merging import merge
-from depth_boost.boost_core.ops import Pictures
+from depth_boost.boost_core.ops import Pictures, Size
 from depth_boost.models.catalogue import MODELS
+from depth_boost.models.devices import working_bytes
 from depth_boost.models.load import load_network
+from depth_boost.models.outline_network import find_outlines
 
 
 class Dtypes(TorchDispatchMode):
@@ -104,17 +107,18 @@ def test_the_lens_runs_on_its_images_device_and_leaves_both_results_there(focus)
     assert np.abs(blurred - expected.image.astype(int)).max() <= 1 and np.abs(in_focus - expected.in_focus).max() < 1e-3
 
 
-def test_launches_and_waits_at_4k_stay_within_their_budgets():
+def test_launches_waits_and_memory_at_4k_stay_within_their_budgets():
     image, depth = scene(0, 2160, 3840)
+    floats, size = torch.from_numpy(image) / 255, Size(2160, 3840)
     free = Backend(lambda crops: crops[:, 0], MODELS["dpt-large"].spec, DEVICE, lambda: 8)
     # The second run counts, since the first also sends the outline network's weights.
     for _ in range(2):
         with second_device() as boosting:
-            boost(image, free)
-    with second_device() as lens:
-        defocus(torch.from_numpy(image).to(DEVICE), depth, 0.9, 50)
-    assert boosting.launches < 8200 and boosting.waits < 35
-    assert lens.launches < 4000 and lens.waits < 100
+            boost(floats, free)
+        with second_device() as lens:
+            develop(expose(floats, depth, 0.9, 1.3, Lens(0.05, grain=GRAIN), None, find_outlines, DEVICE), floats)
+    assert boosting.launches < 2100 and boosting.waits <= 10 and boosting.peak < working_bytes(size)
+    assert lens.launches < 1800 and lens.waits <= 15 and lens.peak < working_bytes(size, 240)
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")

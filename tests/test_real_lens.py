@@ -8,6 +8,9 @@ from second_device import DEVICE, second_device
 from standins import furry_ball, scene
 
 from depth_boost import Aperture, defocus, depth_of_field
+from depth_boost.boost_core.lens import Lens, develop, expose_in_pixels
+from depth_boost.boost_core.lens.strands import find_strands
+from depth_boost.models.outline_network import find_outlines
 
 SIDE = 400
 ROWS, COLUMNS = np.indices((SIDE, SIDE))
@@ -72,6 +75,38 @@ def test_hair_stays_and_a_matte_keeps_all_of_it(portrait):
         defocus(image, np.float32(alpha > 0.5), 1, 12, matte=each, highlight_recovery=0) for each in (None, alpha)
     )
     assert decibels(found, truth, band) > 30 and decibels(given, truth, band) > 40
+
+
+def strands_before(behind, grey=False):
+    """Alpha's error before and after strands are followed, from a guess that has only the ball's vague outline."""
+    fur, _, truth = furry_ball()
+    light = behind + truth[..., None] * (fur**2.2 - behind)
+    light = torch.from_numpy(np.float32(light.mean(2, keepdims=True).repeat(3, 2) if grey else light))
+    guess = torch.from_numpy(cv2.GaussianBlur(np.float32(truth > 0.5), (0, 0), 4))[None, None]
+    sides = torch.cat([0 * guess, 0 * guess + 1], 1)
+    found = find_strands(light.permute(2, 0, 1)[None], sides, guess, lambda depth: (depth > 0.9).float())
+    assert found.fields.isfinite().all()
+    return [np.abs(each[0, 0].numpy() - truth).mean() for each in (guess, found.alpha)]
+
+
+def test_matting_recovers_strands_around_a_furry_outline_and_does_no_harm_in_grey():
+    (before, after), (_, in_grey) = (strands_before(np.array([0.01, 0.03, 0.06]), grey) for grey in (False, True))
+    assert after < 0.8 * before and in_grey <= before
+
+
+def test_twigs_of_the_furs_own_colour_do_not_pass_for_strands():
+    twigs = cv2.GaussianBlur(np.random.default_rng(0).normal(size=(420, 600)), (0, 0), 2) > 0.05
+    noise = np.random.default_rng(1).random((420, 600, 1))
+    before, after = strands_before(np.where(twigs[..., None], noise * (0.85, 0.55, 0.3) ** np.float64(2.2), 0.7))
+    assert after == pytest.approx(before, rel=0.05)
+
+
+def test_a_profiles_curve_decides_how_light_mixes_and_leaves_sharp_pixels_alone():
+    image = np.uint8(np.dstack([COLUMNS % 2 * 200 + 20] * 3))
+    lens = Lens(highlight_recovery=0, curve=tuple(np.linspace(0, 1, 1024) ** 1.8))
+    found = develop(expose_in_pixels(image, np.float32(ROWS < 100), 1, 10, lens, None, find_outlines), image).image
+    assert found[200:, 50:350].mean() == pytest.approx(((20**1.8 + 220**1.8) / 2) ** (1 / 1.8), abs=1)
+    assert np.array_equal(found[:80], image[:80])
 
 
 def test_a_matte_opens_the_gap_between_an_arm_and_the_body():

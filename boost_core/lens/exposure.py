@@ -57,7 +57,7 @@ class Exposure:
 
     @cached_property
     def largest_radius(self) -> float:
-        return max(map(abs, self._radii))
+        return max(map(abs, self.radii))
 
     def radius(self, depth: Tensor) -> Tensor:
         """Signed, in pixels: positive in front of the focus."""
@@ -96,14 +96,14 @@ class Exposure:
         return Coding(self.lens.input_is_linear, self.lens.curve)
 
     @cached_property
-    def _radii(self) -> list[float]:
+    def radii(self) -> list[float]:
         """At the far and the near end."""
         radii: list[float] = self.radius(torch.tensor(self.limits)).tolist()
         return radii
 
     @cached_property
     def _slices(self) -> Slices:
-        return Slices(slice_numbers(*self._radii), self.lens.aperture, self.size, self.device)
+        return Slices(slice_numbers(*self.radii), self.lens.aperture, self.size, self.device)
 
     def _srgb(self, pixels: Tensor) -> Tensor:
         """(N, C, h, w) of the image, as three channels in 0..1."""

@@ -10,6 +10,7 @@ from ..ops import Box, Points, Size, dilate, erode
 from ..outlines import RULE_CHANNELS
 from .coding import encode
 from .soft_edges import SoftEdges, showing_radius, two_sides
+from .strands import with_strands
 
 # The network's rule is not worth applying below this weight.
 LEAST_WEIGHT = 0.03
@@ -38,9 +39,9 @@ def mixed_pixels(
     edges: SoftEdges, box: Box, image: Size, depth: Tensor, linear: Tensor, radius_of: Callable[[Tensor], Tensor]
 ) -> Mixed | None:
     """`depth` and `linear` RGB are the tile's, (1, C, h, w). `radius_of` gives a depth's blur radius."""
-    applies = edges.rule[:, 2:3] > LEAST_WEIGHT
+    applies = edges.weight > LEAST_WEIGHT
     for axis, start, count, side in zip((2, 3), box[:2], box.size, image, strict=True):
-        places = torch.arange(start + 0.5, start + count, device=depth.device) * (edges.rule.shape[axis] / side)
+        places = torch.arange(start + 0.5, start + count, device=depth.device) * (edges.fields.shape[axis] / side)
         applies = applies.index_select(axis, places.int())
     if edges.matte is None:
         extremes = torch.cat([erode(depth, 1), dilate(depth, 1)], 1)
@@ -50,13 +51,17 @@ def mixed_pixels(
     points = Points.where(applies, box, image)
     if not len(points.places):
         return None
-    own, srgb = points.read(depth), encode(points.read(linear).clamp_(0, 1))
-    rule, colours = points.sample(edges.fields).split([RULE_CHANNELS, 6], 1)
+    own, light = points.read(depth), points.read(linear).clamp_(0, 1)
+    srgb, (rule, colours, strands) = (
+        encode(light),
+        points.sample(edges.fields).tensor_split([RULE_CHANNELS, RULE_CHANNELS + 6], 1),
+    )
     if edges.matte is not None:
         matte = points.read(edges.matte[..., box.rows, box.columns].to(depth.device))
         return Mixed(points, *two_sides(rule, own, srgb, matte), torch.zeros_like(matte), colours)
 
     far, near, alpha = two_sides(rule, own, srgb, None)
+    alpha = with_strands(alpha, strands, light)
     (least, most), on_rim = points.read(extremes).split(1, 1), points.read(rim)
     middle = least.lerp(most, 0.5)
     hard = on_rim & ((alpha - (own > middle).float()).abs_() < HARD_CHANGE)
@@ -65,7 +70,14 @@ def mixed_pixels(
     chosen = on_rim.flatten().nonzero()[:, 0]
     rim_points = points._replace(places=points.places[chosen])
     colours[..., chosen] = _beside(rim_points, middle[..., chosen], depth, linear, rim, colours[..., chosen])
-    return Mixed(points, far, near, alpha, (4 * alpha * (1 - alpha)).sqrt_().sqrt_().maximum(on_rim), colours)
+    return Mixed(
+        points,
+        far,
+        near,
+        alpha,
+        (4 * alpha * (1 - alpha)).sqrt_().sqrt_().maximum(on_rim) * (1 - strands[:, -1:]),
+        colours,
+    )
 
 
 def _beside(points: Points, middle: Tensor, depth: Tensor, linear: Tensor, rim: Tensor, guess: Tensor) -> Tensor:

@@ -1,14 +1,30 @@
 """Hair and other soft outlines, where a pixel holds two surfaces at once, each with its own depth and colour."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
-from ..ops import TINY, Size, blur, dilate, erode, fade, filled, resize, smoothstep, view
-from ..outlines import RULE_CHANNELS, OutlineFinder, Sides, find_alpha_rule
+from ..ops import (
+    TINY,
+    Size,
+    blur,
+    dilate,
+    erode,
+    fade,
+    filled,
+    resize,
+    resize_depth,
+    smoothstep,
+    view,
+)
+from ..outlines import ALPHA_RULE, OutlineFinder, Sides, find_rule
 from .coding import decode
+from .matting import MATTING_CELL
+from .strands import find_strands
 from .unmixing import cleaned, side_colours
 
 # A soft edge shows only if one side is blurred by less than this: in pixels, or as a share of the long side.
@@ -21,20 +37,26 @@ MATTE_SIDE = 1024
 FAT, THIN = 0.035, 0.012
 # Depths this share of the range apart are different.
 DIFFERENT = 0.02
+# Soft edges are looked for at this many pixels, and applied at full size. A closer look finds no more hair.
+LOOK_PIXELS = 300_000
+# An outline is left as it is unless the network changes alpha by this much, on average over this many of those pixels.
+CHANGES, CHANGE_SIGMA = (0.04, 0.08), 4
 
 
 class SoftEdges(NamedTuple):
-    """fields: on a coarse grid, the outline network's rule; then each side's linear RGB, far and near.
+    """fields: on a coarse grid, the outline network's rule; each side's linear RGB, far and near; and the strands.
 
-    matte: (1, 1, H, W), if it takes the place of the rule's alpha.
+    The strands' channels are a plane over (red, green, blue, 1) that gives alpha, and how far it applies.
+    matte: (1, 1, H, W), if it takes the place of the rule's alpha. There are then no strands.
     """
 
     fields: Tensor
     matte: Tensor | None = None
 
     @property
-    def rule(self) -> Tensor:
-        return self.fields[:, :RULE_CHANNELS]
+    def weight(self) -> Tensor:
+        """How far anything here applies."""
+        return self.fields[:, 2:3] if self.matte is not None else self.fields[:, 2:3].maximum(self.fields[:, -1:])
 
 
 def find_soft_edges(
@@ -42,11 +64,22 @@ def find_soft_edges(
 ) -> SoftEdges:
     """Depth is (1, 1, H, W) in 0..1. `radius_of` gives a depth's blur radius."""
     size = Size.of(picture.shape)
-    limit = showing_radius(size)
-    rule, small, colour = find_alpha_rule(
-        depth, picture, finder, lambda side: fade(radius_of(side).abs_(), limit, 2 * limit), device
-    )
-    return SoftEdges(torch.cat([rule, side_colours(decode(colour), two_sides(rule, small, colour, None)[2])], 1))
+    look, limit = size.scaled(min(1, math.sqrt(LOOK_PIXELS / size.area)), MATTING_CELL), showing_radius(size)
+
+    def shows(side: Tensor) -> Tensor:
+        return fade(radius_of(side).abs_(), limit, 2 * limit)
+
+    small = resize_depth(depth, look).to(device)
+    rule = find_rule(small, view(picture, look, device).contiguous(), finder, ALPHA_RULE, shows)
+    # Single pixels, not their means, so that strands and noise count as they will at full size.
+    samples = F.interpolate(picture, look, mode="nearest-exact").to(device).contiguous() / 255
+    light, (far, near, alpha) = decode(samples), two_sides(resize(rule, look), small, samples, None)
+    found, grid = find_strands(light, torch.cat([far, near], 1), alpha, shows), Size.of(rule.shape)
+    change = blur((alpha - (2 * small > far + near).float()).abs_(), CHANGE_SIGMA)
+    rule[:, 2:3].mul_(smoothstep(dilate(resize(change, grid), CHANGE_SIGMA), *CHANGES))
+    strands = resize(found.fields, grid)
+    rule[:, :2].lerp_(resize(found.sides, grid), strands[:, -1:])
+    return SoftEdges(torch.cat([rule, side_colours(resize(light, grid), resize(found.alpha, grid)), strands], 1))
 
 
 def showing_radius(image: Size) -> float:

@@ -13,7 +13,7 @@ from .layers import SHARP_RADIUS
 
 # A tile's side: on a CPU small enough that its memory is reused, on a GPU enough for 4K at once.
 CPU_SIDE, GPU_SIDE = 1024, 3840
-# Its margin holds this many of the largest radius: the disc, and what a blurred foreground's edge sees behind it.
+# Its margin holds the largest disc; or this many, with what a blurred foreground's edge sees behind it.
 MARGIN_RADII = 1.3
 # It is at least this many margins wide, or most of the work would be done twice.
 LEAST_MARGINS = 4
@@ -27,7 +27,9 @@ def render(exposure: Exposure, progress: Callable[[int, int], None] | None) -> t
     in_focus = torch.empty(size, device=image.device)
     # Tiles start on the coarsest grid that any slice is blurred on, so that neighbours blur alike.
     grid = 2 ** math.ceil(math.log2(max(16, exposure.largest_radius / 4)))
-    margin = grid * math.ceil((MARGIN_RADII * exposure.largest_radius + 3 * exposure.step_radius) / grid)
+    near = exposure.radii[1]
+    reach = exposure.largest_radius * (MARGIN_RADII if near > SHARP_RADIUS else 1) + exposure.step_radius
+    margin = grid * math.ceil(reach / grid)
     side = max(CPU_SIDE if exposure.device.type == "cpu" else GPU_SIDE, LEAST_MARGINS * margin)
     waiting, done = _split(Box(0, 0, *size), side, grid), 0
     while waiting:

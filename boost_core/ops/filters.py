@@ -195,3 +195,13 @@ def push_pull(known: Tensor) -> Tensor:
 def filled(values: Tensor, known: Tensor) -> Tensor:
     """`values` where they are `known`, from 0 to 1, and a smooth guess elsewhere."""
     return push_pull(torch.cat([values * known, known], 1))[:, :-1]
+
+
+def inverse_3x3(matrices: Tensor) -> Tensor:
+    """Of symmetric (N, 3, 3, ...), by Cramer's rule, since MPS has no solver."""
+    rows = torch.cat([matrices, matrices[:, :2]], 1)
+    cofactors = torch.linalg.cross(rows[:, 1:4], rows[:, 2:], dim=2)
+    # The usual expansion of the determinant loses every digit when the colours behind a covariance lie on a line.
+    traces = [each.diagonal(dim1=1, dim2=2).sum(-1) for each in (matrices, cofactors)]
+    minors = traces[1].square() - cofactors.square().sum((1, 2))
+    return cofactors * (2 * traces[0] / minors)[:, None, None]

@@ -24,7 +24,7 @@ def value_at(values: Tensor, point: tuple[float, float]) -> float:
 
 
 class Points(NamedTuple):
-    """places: indices into the flattened tile, which is `box` of a picture of the size `image`. Values are (N, C, n)."""
+    """places: indices into the flattened tile, which is `box` of the whole `image`. Values are (N, C, n)."""
 
     places: Tensor
     box: Box

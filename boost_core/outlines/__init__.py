@@ -2,7 +2,8 @@
 
 from .hardening import harden
 from .sides import ALPHA_RULE, CELL, RULE_CHANNELS, SIDE_RULE, OutlineFinder, Sides, rule_of
-from .snapping import coarsely_snapped, find_alpha_rule, matte, snap
+from .snapping import coarsely_snapped, matte, snap
+from .tiles import find_rule
 
 __all__ = [
     "ALPHA_RULE",
@@ -12,7 +13,7 @@ __all__ = [
     "OutlineFinder",
     "Sides",
     "coarsely_snapped",
-    "find_alpha_rule",
+    "find_rule",
     "harden",
     "matte",
     "rule_of",

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from ..ops import Size, blur, dilate, resize, resize_depth, resized_strips, smoothstep, span_of, view
@@ -50,18 +49,6 @@ def matte(depth: Tensor, picture: Tensor, finder: OutlineFinder, select: Callabl
         return sides._replace(far=select(sides.far), near=select(sides.near)).mixed(select(values))
 
     return _follow(depth, picture, finder, ALPHA_RULE, mix)
-
-
-def find_alpha_rule(
-    depth: Tensor, picture: Tensor, finder: OutlineFinder, wanted: Callable[[Tensor], Tensor], device: torch.device
-) -> tuple[Tensor, Tensor, Tensor]:
-    """The rule for alpha from the finest look alone, which moves no outline far. Then depth and colour on its cells.
-
-    wanted: as for `find_rule`.
-    """
-    finest = _looks(Size.of(picture.shape))[-1]
-    depth, colour = resize_depth(depth, finest).to(device), view(picture, finest, device).contiguous()
-    return find_rule(depth, colour, finder, ALPHA_RULE, wanted), F.avg_pool2d(depth, CELL), F.avg_pool2d(colour, CELL)
 
 
 def coarsely_snapped(depth: Tensor, small: Tensor, colour: Tensor, rule: Tensor) -> Tensor:
