@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -85,7 +86,7 @@ def _is_rounding_of(size: Size, image: Size) -> bool:
 
 def quantiles_of(values: Tensor) -> Tensor:
     stride = max(1, round((values.numel() / SAMPLES) ** 0.5))
-    ordered = values[::stride, ::stride].flatten().sort().values
+    ordered = torch.from_numpy(np.sort(values[::stride, ::stride].flatten().cpu().numpy()))
     quantiles = ordered[torch.linspace(0, len(ordered) - 1, QUANTILES).round().long()]
     quantiles[0], quantiles[-1] = values.aminmax()
     check_finite(quantiles, "depth map")

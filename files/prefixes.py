@@ -11,7 +11,7 @@ UNNAMED = "depth"
 DATE_FIELD = re.compile(r"yyyy|yy|MM?|dd?|hh?|mm?|ss?")
 DATE_PARTS = {"M": "month", "d": "day", "h": "hour", "m": "minute", "s": "second"}
 ILLEGAL_ON_WINDOWS = re.compile(r'[<>:"|?*\x00-\x1f]')
-WINDOWS_DEVICE = re.compile(r"^(con|prn|aux|nul|com\d|lpt\d)(?= *(\.|$))", re.IGNORECASE)
+WINDOWS_DEVICE = re.compile(r"^(con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[\d¹²³])(?= *(\.|$))", re.IGNORECASE)
 
 
 def usable_prefix(prefix: str, now: datetime) -> str:

@@ -10,7 +10,6 @@ from ..boost_core.backend import Backend
 from ..boost_core.spec import BackendSpec
 from . import cpu_kernels
 from .catalogue import Model
-from .devices import choose_device as choose_device
 from .devices import crops_that_fit
 
 # Peak activations for each input pixel and each byte of precision, with room to spare.

@@ -138,7 +138,8 @@ class DepthBoostMergeCrops(io.ComfyNode):
             display.check_cancelled()
             return raw_map(item, kind[0], polarity[0]).to(memory.device())
 
-        pictures = Pictures(image[0])
+        pictures = Pictures(image[0]).on(memory.device())
+        sockets.check_photos(pictures, [plan.base for plan in plans], "the crop plan")
         memory.make_room(pictures.size)
         maps = map(prepared, received)
 

@@ -28,7 +28,7 @@ def prepare_and_train(
 ) -> Path:
     """Returns the weights' file."""
     source = name, [digest(photo.read_bytes()) for photo in photos], seed
-    textures = [_texture(photo) for photo in tqdm(photos, "photos")]
+    textures = [_texture(photo) for photo in tqdm(photos, "photos", disable=None)]
 
     def stored(first: int) -> Tensor:
         numbers = range(first, min(scenes, first + SCENES_PER_FILE))
@@ -40,7 +40,9 @@ def prepare_and_train(
 
     firsts = range(0, scenes, SCENES_PER_FILE)
     with ThreadPoolExecutor(torch.get_num_threads()) as pool:
-        examples = [example for each in tqdm(pool.map(stored, firsts), "scenes", len(firsts)) for example in each]
+        examples = [
+            example for each in tqdm(pool.map(stored, firsts), "scenes", len(firsts), disable=None) for example in each
+        ]
     state_file, weights = folder / f"state_{digest(source, scenes, steps)}.pt", folder / f"{name}_network.safetensors"
     write_atomically(weights, train(RECIPES[name], examples, state_file, steps, seed, device))
     return weights

@@ -55,7 +55,7 @@ def train(
         done, states = torch.load(state_file, map_location=device, weights_only=True)
         for part, state in zip(parts, states, strict=True):
             part.load_state_dict(state)
-    bar, errors = tqdm(range(done, steps), "training", steps, initial=done, mininterval=5), []
+    bar, errors = tqdm(range(done, steps), "training", steps, initial=done, mininterval=5, disable=None), []
     for step in bar:
         batch = _batch(np.random.default_rng([seed, step]), recipe, examples).to(device)
         error = recipe.loss(network, batch[:, :3], batch[:, 3:])

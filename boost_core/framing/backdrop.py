@@ -19,6 +19,8 @@ PIXEL_DISTANCES = (4 / 255, 12 / 255)
 # A backdrop's colour fills this share of the picture's border. No more colours than this are tried.
 BORDER_SHARE = 0.08
 MAX_COLOURS = 3
+# They are looked for among every so many of the border's cells.
+BORDER_STEP = 3
 # A region's rim is this many cells wide. JPEG's ringing may keep it the second number of cells from its neighbours.
 RIM, RINGING = 3, 10
 # Within that it must meet this much contrast, or it is one band of a gradient.
@@ -55,7 +57,7 @@ def _border(values: Tensor) -> Tensor:
 
 
 def _border_colours(colour: Tensor) -> Iterator[Tensor]:
-    border = _border(colour)
+    border = _border(colour)[::BORDER_STEP]
     alike = (border[:, None] - border).abs_().amax(2) <= PLAIN
     for _ in range(MAX_COLOURS):
         group = alike[alike.sum(1).argmax()]

@@ -26,7 +26,10 @@ def with_strength(
 
 def _weakened(depth: DepthMap, strength: float, mask: Tensor | None, device: torch.device) -> Boosted:
     if not isinstance(depth, Boosted):
-        raise DepthBoostError("This depth map has not been boosted, so it has no added detail to weaken.")
+        raise DepthBoostError(
+            "This depth map has not been boosted, so it has no added detail to weaken. "
+            "Put Detail Strength after a boosting node, and before Depth Edit."
+        )
     if strength == 1 and mask is None:
         return depth
 

@@ -117,7 +117,7 @@ def test_the_lens_node_matches_python_gives_each_frame_its_grain_and_shows_its_r
         assert np.allclose(frame, expected.image, atol=1e-4)
     assert not np.allclose(*found, atol=0.005)
     # 4% of 420 px, over half the range less half the sharp zone, and doubled.
-    assert any(event["type"] == "binary" and b"radius: 16.0 px" in event["data"] for event in graph.server.events)
+    assert graph.outputs[node[0][0]]["picker"][0]["largest_radius"] == pytest.approx(16, abs=0.05)
 
 
 @pytest.mark.parametrize("channels", [1, 2])
