@@ -46,13 +46,14 @@ class Memory:
                 grid = Size.of(motion.flow.shape)
                 line = fit_line(resize(earlier, grid), resize(values, grid), resize(motion.matches, grid), span)
                 earlier = line.applied(earlier)
-            same = resize(motion.matches, Size.of(values.shape))
+            same, doubt = (resize(each, Size.of(values.shape)) for each in (motion.matches, motion.doubt))
             nearest = values
             if guide:
                 same = fade((earlier_guide[0] - guide[0]).abs_(), *PIXEL_MISMATCH).mul_(same)
                 reach = max(STEP_REACH, round(STEP_SHARE * max(values.shape)))
-                nearest = earlier.clamp(erode(values, reach), dilate(values, reach))
-            tolerance = resize(span * (1 - (1 - DOUBTED_SHARE) * motion.doubt), Size.of(values.shape))
+                # A moving outline is not held, since the flow's errors would fray it.
+                nearest = earlier.clamp(erode(values, reach), dilate(values, reach)).lerp_(values, doubt)
+            tolerance = torch.rsub(doubt, span, alpha=span * (1 - DOUBTED_SHARE))
             same = fade((earlier - nearest).abs_().div_(tolerance), *DISAGREEMENT).mul_(same)
             correction = _filled(earlier - values, same, Size.of(motion.flow.shape)).mul_(MEMORY * motion.trust)
         self._past = torch.cat([values + correction, *guide], 1)
