@@ -11,7 +11,7 @@ from depth_boost import edit_depth
 from depth_boost.boost_core.ops import Size, blur, resize
 
 
-def rough_stroke(truth, seed, error=0.02):
+def rough_stroke(truth, seed, error=0.025):
     """Without fine detail, and wandering to both sides of the outline by about this share of the short side."""
     size, sigma = Size(*truth.shape), error * min(truth.shape)
     noise = resize(torch.randn(1, 1, 7, 7, generator=torch.Generator().manual_seed(seed)), size)
@@ -19,9 +19,10 @@ def rough_stroke(truth, seed, error=0.02):
 
 
 def selected(stroke, image):
-    """What an edit acts on, read from a flat map that it raises."""
-    ramp = np.linspace(0, 1, stroke.size, dtype=np.float32).reshape(stroke.shape)
-    return edit_depth(ramp, stroke, "offset", offset=1, image=image) - ramp > 0.5
+    """What an edit acts on, when the map is flat and gives no help. One pixel gives it a range."""
+    flat = np.zeros(stroke.shape, np.float32)
+    flat[0, 0] = 1
+    return edit_depth(flat, stroke, "offset", offset=1, image=image) - flat > 0.5
 
 
 if __name__ == "__main__":

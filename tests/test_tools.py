@@ -82,6 +82,19 @@ def test_a_snapped_edit_leaves_no_rim_where_the_map_is_a_pixel_fatter_than_the_p
     assert np.abs(edit_depth(fatter, ROUGH, action, offset=-1, image=PHOTO)).max() < 0.05
 
 
+def test_a_sky_takes_the_halo_that_the_map_has_around_a_thing():
+    haloed = np.float32(np.hypot(ROWS - 60, COLUMNS - 70) < 38)
+    repaired = edit_depth(haloed, ~ROUGH, image=PHOTO)
+    assert ((repaired > 0.5) != DISC).sum() < 0.05 * ((haloed > 0.5) != DISC).sum()
+
+
+def test_a_thing_of_the_same_colour_beside_the_stroke_is_left_if_it_lies_at_another_depth():
+    beside = (abs(ROWS - 60) < 9) & (abs(COLUMNS - 36) < 2)
+    photo = np.where(beside[..., None], PHOTO[60, 70], PHOTO)
+    edited = edit_depth(np.float32(DISC), np.hypot(ROWS - 60, COLUMNS - 70) < 31, "offset", image=photo, snap=7)
+    assert edited[beside].max() < 0.02 and edited[DISC].mean() > 1.09
+
+
 @pytest.mark.parametrize("stroke", [ROUGH, abs(ROWS - 60) < 2, ROWS >= 0], ids=["dab", "thin line", "everything"])
 def test_a_stroke_stays_as_painted_where_the_photo_is_plain(stroke):
     sky = np.random.default_rng(0).normal(0.6, 0.01, PHOTO.shape).astype(np.float32)

@@ -11,11 +11,13 @@ from torch import Tensor
 
 from ..clips import share_range
 from ..depth_map import DepthMap
-from ..ops import TINY, Pictures, Size, blur, dilate, erode, in_strips, masked_blur, one_each, resize, value_at
+from ..ops import TINY, Box, Pictures, Size, blur, dilate, erode, in_strips, masked_blur, one_each, resize, value_at
 from ..outlines import OutlineFinder, harden
 from ..tools import Edit
 from .strokes import snapped_stroke
 
+# Only the mask's surroundings are worked on: as far as its edge may move, and what colours are learnt from beyond that.
+MARGIN_REACHES = 3
 # The map's own step and the snapped stroke's edge may disagree by this share of the long side, or this many pixels.
 RIM_SHARE, RIM_PIXELS = 0.002, 3
 # There a rise of this share of the range is a step.
@@ -60,30 +62,44 @@ def _edited(
 ) -> DepthMap:
     if picture is not None:
         depth.check_image(Size.of(picture.shape))
+    size, (far, near), mask = depth.size, depth.range(), resize(mask.cpu(), depth.size)
     if not mask.any():
         return depth
-    values, mask = depth.values[None, None].to(device), mask.to(device)
-    far, near = depth.range()
-    span, snaps = near - far + TINY, picture is not None and edit.snap > 0
-    if picture is not None and snaps:
-        mask = snapped_stroke(mask, (values - far) / span, picture, finder, edit.snap / 100)
-    mask = resize(mask, depth.size)
+    span, reach = near - far + TINY, 0 if picture is None else edit.snap / 100 * min(size)
+    box = _box_around(mask[0, 0], round(MARGIN_REACHES * reach) + RIM_PIXELS)
+    values, mask = (each[..., box.rows, box.columns].to(device) for each in (depth.values[None, None], mask))
+    if picture is not None and reach:
+        seen = box.mapped(size, Size.of(picture.shape))
+        part = picture[..., seen.rows, seen.columns]
+        mask = resize(snapped_stroke(mask, (values - far) / span, part, finder, reach / min(box.size)), box.size)
     # Every action turns a depth into `kept` times itself, plus `added`.
     kept = float(edit.action == "offset")
     if edit.action == "smooth":
-        added = _smoothed(values, mask, edit.radius / 100 * min(depth.size))
+        added = _smoothed(values, mask, edit.radius / 100 * min(size))
     elif edit.action == "match point":
         added = torch.full_like(values, value_at(depth.values, edit.point))
     else:
         added = torch.full_like(values, edit.offset * span if kept else depth.range(0)[0])
     result = values.lerp(added.add(values, alpha=kept), mask)
-    if snaps:
-        radius = max(RIM_PIXELS, round(RIM_SHARE * max(depth.size)))
+    if reach:
+        radius = max(RIM_PIXELS, round(RIM_SHARE * max(size)))
         without_rims = partial(_without_rims, kept=kept, span=span, radius=radius)
         result = in_strips(without_rims, result, values, mask, added, axis=2, margin=8 * radius)
-    edited = DepthMap.of(result[0, 0])
+    whole = depth.values.clone()
+    whole[box.rows, box.columns] = result[0, 0].cpu()
+    edited = DepthMap.of(whole)
     # An offset past infinity leaves no distances.
     return replace(edited, metric=depth.metric and edited.range(0)[0] > 0)
+
+
+def _box_around(mask: Tensor, margin: int) -> Box:
+    """Of what is painted in an (H, W) mask."""
+    limits = []
+    for painted in (mask.amax(1), mask.amax(0)):
+        first, last = painted.nonzero()[[0, -1], 0].tolist()
+        limits.append((max(0, first - margin), min(len(painted), last + 1 + margin)))
+    (top, bottom), (left, right) = limits
+    return Box(top, left, bottom - top, right - left)
 
 
 def _without_rims(

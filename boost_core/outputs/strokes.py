@@ -16,14 +16,14 @@ WORKING_SIDE = 512
 SWATCHES, SAMPLES = 24, 4000
 # Hue tells things apart better than brightness, which shadows change.
 CHROMA_GAIN = 3
-# The map counts as one more colour, but faintly, since it is being repaired.
-DEPTH_GAIN = 0.5
 # Colours closer than this are the same, as far as noise lets us know.
 COLOUR_NOISE = 0.02
 # The colour models are kept for cells of this many pixels, and reach this many times as far as the edge may move.
 CELL, MODEL_REACH = 8, 2
-# In log odds: the most that colour counts, and the belief in the stroke at its edge and at the end of the band.
-MAX_EVIDENCE, EDGE_BELIEF, FULL_BELIEF = 3, 0.15, 1.2
+# In log odds, the most that colour counts, and the map, which counts less since it is being repaired.
+COLOUR_EVIDENCE, DEPTH_EVIDENCE = 3, 2
+# Likewise, the belief in the stroke at its edge, and at the end of the band.
+EDGE_BELIEF, FULL_BELIEF = 0.15, 1.2
 # What a pixel's length of cut costs where the photo has no edge, in the same units.
 CUT_COST = 1.5
 ROUNDS, CUT_STEPS = 4, 40
@@ -41,22 +41,25 @@ def snapped_stroke(mask: Tensor, depth: Tensor, picture: Tensor, finder: Outline
     opacity = dilate(stroke, 2 * radius)
     painted = (stroke > opacity / 2).float()
     colour = view(picture, working, mask.device).contiguous()
-    colour = torch.cat([luma(colour).lerp(colour, CHROMA_GAIN), DEPTH_GAIN * resize(depth, working)], 1)
-    chosen = _choose(painted, colour, radius)
-    return snap(chosen, picture, finder).clamp_(0, 1) * resize(opacity, size)
+    chosen = _choose(painted, luma(colour).lerp(colour, CHROMA_GAIN), resize(depth, working), radius)
+    # The network is readier to shrink a step's near side than to grow it, and a mask has no near side: so both ways.
+    exact = 1 - snap(1 - snap(chosen, picture, finder), picture, finder)
+    return exact.clamp_(0, 1) * resize(opacity, size)
 
 
-def _choose(painted: Tensor, colour: Tensor, radius: int) -> Tensor:
+def _choose(painted: Tensor, colour: Tensor, depth: Tensor, radius: int) -> Tensor:
     least, most = erode(painted, radius), dilate(painted, radius)
     if torch.equal(least, most):
         return painted
-    shares, costs = _swatch_shares(colour, most > least), _cut_costs(colour, painted, most - least)
+    by_colour, by_depth = (_swatch_shares(each, most > least) for each in (colour, depth))
+    costs = _cut_costs(colour, painted, most - least)
     side = 2 * painted - 1
     depth_in_side = smoothstep(side * blur(side, radius / 2))
     belief = side * (EDGE_BELIEF + (FULL_BELIEF - EDGE_BELIEF) * depth_in_side)
     chosen = painted
     for _ in range(ROUNDS):
-        chosen = _cut(chosen, belief + _evidence(shares, chosen, radius), costs, least, most)
+        odds = belief + _evidence(by_colour, chosen, radius, COLOUR_EVIDENCE)
+        chosen = _cut(chosen, odds + _evidence(by_depth, chosen, radius, DEPTH_EVIDENCE), costs, least, most)
     return smoothstep(chosen, 0.25, 0.75)
 
 
@@ -76,14 +79,14 @@ def _swatch_shares(colour: Tensor, band: Tensor) -> Tensor:
     return (closeness / variance).softmax(1)
 
 
-def _evidence(shares: Tensor, chosen: Tensor, radius: int) -> Tensor:
+def _evidence(shares: Tensor, chosen: Tensor, radius: int, limit: float) -> Tensor:
     """Log odds of being inside: how much more common a pixel's colour is inside the stroke nearby than outside."""
 
     def histogram(weights: Tensor) -> Tensor:
         counts = blur(F.avg_pool2d(shares * weights, CELL, ceil_mode=True), MODEL_REACH * radius / CELL)
         return (counts + 1e-4) / (counts + 1e-4).sum(1, keepdim=True)
 
-    odds = (histogram(chosen) / histogram(1 - chosen)).log().clamp(-MAX_EVIDENCE, MAX_EVIDENCE)
+    odds = (histogram(chosen) / histogram(1 - chosen)).log().clamp(-limit, limit)
     return (resize(odds, Size.of(shares.shape)) * shares).sum(1, keepdim=True)
 
 
