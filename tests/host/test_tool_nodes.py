@@ -1,4 +1,4 @@
-"""Depth Edit, Depth To Normals, Paint Mask, Load Photo and Depth To Image's latents, in a real ComfyUI."""
+"""The tools, Load Photo, Depth To Image's latents, and the names of files, in a real ComfyUI."""
 
 import json
 
@@ -7,10 +7,21 @@ import pytest
 from PIL import Image
 from server import Refused
 from standins import scene
+from windows import faults
 
 from depth_boost import edit_depth, to_height, to_normals
 
 TRUTH = scene(0)[1]
+AWKWARD_PREFIXES = (
+    'a<b>c:d"e|f?g*h\x01',
+    "aux/Con.backup/nul .x/name",
+    "com¹/conin$/name",
+    "dots.../spaces  /. /name. ",
+    "%date:yyyy-MM-dd hh:mm%/%date:h:m:s%",
+    "%width%:%height%",
+    "😀" * 300,
+    "",
+)
 
 
 @pytest.fixture
@@ -37,8 +48,8 @@ def test_strokes_are_round_and_erase_and_bad_ones_are_refused(graph, photo):
     (link,) = graph.add("DepthBoostPaintMask", image=photo, strokes=json.dumps([line, dab]))
     (mask,) = graph.run(link)
     assert mask.shape == (1, 300, 420) and mask.sum() == pytest.approx(210 * 60 + np.pi * (30**2 - 15**2), rel=0.04)
-    faults = ({"width": 1e9}, {"points": [[0, 1e30]]}, {"points": [[0.5]]}, {"points": [[0, 0]] * 20_001}, {"x": 0})
-    for text in ("[", "7", "[" * 10_000, *(json.dumps([line | fault]) for fault in faults)):
+    wrongs = ({"width": 1e9}, {"points": [[0, 1e30]]}, {"points": [[0.5]]}, {"points": [[0, 0]] * 20_001}, {"x": 0})
+    for text in ("[", "7", "[" * 10_000, *(json.dumps([line | wrong]) for wrong in wrongs)):
         graph.nodes[link[0]]["inputs"]["strokes"] = text
         with pytest.raises(Refused, match="Press clear"):
             graph.run(link)
@@ -107,3 +118,15 @@ def test_a_batch_of_depth_images_shares_its_range_unless_that_is_switched_off(gr
     )
     shared, apart = graph.run(*[graph.add("DepthBoostToImage", depth=each)[1] for each in maps])
     assert np.array_equal(shared[0, 50:], shared[1, 50:]) and not np.allclose(apart[0, 50:], apart[1, 50:], atol=0.1)
+
+
+def test_every_name_that_the_nodes_write_is_legal_on_windows(graph, depth, photo):
+    graph.add("DepthBoostDepthOfField", image=photo, depth=depth)
+    graph.add("DepthBoostEdit", depth=depth, mask=graph.add("DepthBoostPaintMask", image=photo)[0])
+    for prefix in AWKWARD_PREFIXES:
+        for form in ("png", "exr"):
+            graph.add("DepthBoostSaveDepth", depth=depth, filename_prefix=f"windows/{prefix}", format=form)
+    graph.run()
+    base = graph.server.base
+    assert len(list(base.glob("output/windows/**/*_0000?_.*"))) == 2 * len(AWKWARD_PREFIXES)
+    assert not faults([path.relative_to(base) for name in ("output", "temp") for path in (base / name).rglob("*")])
