@@ -155,7 +155,8 @@ class Picker extends HTMLElement {
 customElements.define("depth-boost-picker", Picker);
 
 function addPicker(node) {
-  const options = { serialize: false, hideOnZoom: false, getMinHeight: () => MIN_HEIGHT };
+  // In the side panel it would be drawn as a blank, and take on the panel's width.
+  const options = { serialize: false, hideOnZoom: false, hideInPanel: true, getMinHeight: () => MIN_HEIGHT };
   const widget = node.addDOMWidget("picker", "depth-boost-picker", new Picker(node), options);
   // It is a view, not a value: saved workflows and prompts must not hold it.
   widget.serialize = false;

@@ -29,21 +29,25 @@ def progress(kind: Kind) -> Callable[[int, int, Tensor], None]:
     def advance(done: int, total: int, raw: Tensor) -> None:
         check_cancelled()
         # Labelled, since the host leaves the last picture on a node that was cancelled.
-        crop = _as_image(show_raw(raw, kind, Size.of(raw.shape).within(CROP_SIDE)))
-        ImageDraw.Draw(crop).text((6, 4), f"Crop {done} of {total}", "white", stroke_width=2, stroke_fill="black")
-        bar.update_absolute(done, total, ("JPEG", crop, CROP_SIDE))
+        crop = show_raw(raw, kind, Size.of(raw.shape).within(CROP_SIDE))
+        bar.update_absolute(done, total, _preview(crop, f"Crop {done} of {total}"))
 
     return advance
 
 
 def show_result(depth: DepthMap) -> None:
-    """In place of the last crop."""
-    picture = _as_image(show_depth(depth, depth.size.within(RESULT_SIDE)))
-    ProgressBar(1).update_absolute(1, 1, ("JPEG", picture, RESULT_SIDE))
+    """In place of the last crop. The host writes the preview's size below it, so the label gives the map's."""
+    picture = show_depth(depth, depth.size.within(RESULT_SIDE))
+    ProgressBar(1).update_absolute(1, 1, _preview(picture, f"Map: {depth.size}"))
 
 
-def _as_image(picture: Tensor) -> Image.Image:
-    return Image.fromarray((picture * 255).byte().numpy())
+def _preview(picture: Tensor, label: str) -> tuple[str, Image.Image, int]:
+    image = Image.fromarray((picture * 255).byte().numpy())
+    side = max(image.size)
+    ImageDraw.Draw(image).text(
+        (6, 4), label, "white", font_size=max(10, side // 22), stroke_width=2, stroke_fill="black"
+    )
+    return "JPEG", image, side
 
 
 def show_text(node: Any, text: str) -> None:

@@ -54,7 +54,9 @@ def run(page, server):
 
 
 def move_to(page, point, index=0):
-    box = page.locator(PICTURE).nth(index).bounding_box()
+    """On the picker that is this many from the left."""
+    page.locator(PICTURE).nth(index).wait_for()
+    box = sorted((each.bounding_box() for each in page.locator(PICTURE).all()), key=lambda box: box["x"])[index]
     assert box["width"] / box["height"] == pytest.approx(420 / 300, rel=0.02)
     page.mouse.move(box["x"] + point[0] * box["width"], box["y"] + point[1] * box["height"], steps=2)
 
@@ -156,6 +158,17 @@ def test_a_click_and_the_sharp_zone_show_at_once_what_the_lens_will_keep_sharp(p
         assert errors.pop(index) < 0.02 < min(errors)
 
 
+def test_the_side_panel_leaves_the_picker_its_size(page, server, template):
+    template("depth_of_field")
+    run(page, server)
+    before = page.locator(PICTURE).bounding_box()
+    page.evaluate("(type) => app.canvas.select(app.graph.findNodesByType(type)[0])", LENS)
+    for _ in ("open", "close"):
+        page.get_by_role("button", name="Toggle properties panel").last.click()
+        settle(page, 10)
+        assert page.locator(PICTURE).bounding_box() == pytest.approx(before, abs=1)
+
+
 def test_a_subgraph_node_shows_the_picker_and_sets_promoted_inputs(page, server, template):
     template("depth_of_field")
     page.evaluate(
@@ -180,7 +193,7 @@ def test_painting_and_picking_repair_the_map_without_the_network(page, server, t
     template("repair_a_map")
     set_widget(page, "DepthBoostEdit", "snap", 0)
     before = saved(server, run(page, server))
-    paint, edit = np.argsort([each.bounding_box()["x"] for each in page.locator(PICTURE).all()]).tolist()
+    paint, edit = 0, 1
     move_to(page, (0.2, 0.5), paint)
     page.mouse.down()
     move_to(page, (0.8, 0.5), paint)
@@ -188,6 +201,8 @@ def test_painting_and_picking_repair_the_map_without_the_network(page, server, t
     page.keyboard.down("Shift")
     click(page, (0.5, 0.5), paint)
     page.keyboard.up("Shift")
+    click(page, (0.5, 0.1), paint)
+    press(page, "Control+z")
     set_widget(page, "DepthBoostEdit", "action", "match point")
     click(page, A, edit)
 

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import subprocess
 import sys
 from dataclasses import asdict
@@ -112,8 +113,10 @@ def test_double_estimate_shows_its_cost_first_and_a_budget_below_it_is_explained
     (cost,) = graph.run(six_stages(graph, photo, backend, budget=3)["cost"])
     events = graph.server.events
     first_pass = next(index for index, event in enumerate(events) if event["type"] == "progress")
-    assert any(event["type"] == "binary" and b"7 passes, costing" in event["data"] for event in events[:first_pass])
-    assert str(cost).startswith("0 passes") and "over the budget of 3" in str(cost)
+    (base,) = re.fullmatch(r"0 passes.* alone costs (\S+): over the budget of 3\..*", str(cost)).groups()
+    assert any(
+        event["type"] == "binary" and f"costing {base}".encode() in event["data"] for event in events[:first_pass]
+    )
 
 
 def test_the_picture_left_on_each_node_is_its_result(graph, photo, backend):
@@ -122,7 +125,8 @@ def test_the_picture_left_on_each_node_is_its_result(graph, photo, backend):
         (depth,) = graph.run(link)
         last = [event["data"] for event in graph.server.events if event["type"] == "binary"][-1]
         picture = Image.open(io.BytesIO(last[last.index(b"\xff\xd8") :])).convert("L").resize((420, 300))
-        assert correlation(picture, depth) > 0.97
+        below_the_label = np.s_[30:]
+        assert correlation(np.array(picture)[below_the_label], depth[0][below_the_label]) > 0.97
 
 
 def test_a_run_can_be_cancelled_and_the_next_works(graph, backend, image):

@@ -19,6 +19,7 @@ from browser import (
     set_widget,
     settle,
 )
+from footage import write_video
 from PIL import Image
 from server import ROOT, Graph
 from standins import scene
@@ -192,6 +193,8 @@ class TestOnEitherCanvas:
         self, page, server, stand_ins, tmp_path, name
     ):
         open_template(page, name)
+        set_widget(page, "DepthBoost", "preset", "single")
+        set_widget(page, "SelectPatches", "budget", 0)
         assert_legible(page)
         Image.fromarray(scene(0, 300, 200)[0]).save(tmp_path / "portrait.png")
         (box,) = (box for box in boxes(page) if box["type"] == "DepthBoostPhoto")
@@ -209,6 +212,17 @@ class TestOnEitherCanvas:
         assert sizes == {(768, 432) if name == "controlnet" else (200, 300)}
         kept = [file["filename"].split("_0")[0] for file in files if file["type"] == "output"]
         assert kept and ("matte" in kept or name != "export_for_compositing")
+
+    @pytest.mark.parametrize("name", ["clip", "video"])
+    def test_an_upright_video_overlaps_nothing(self, page, server, name):
+        write_video(path := server.base / "input" / "clip.mp4", [scene(0, 128, 72)[0]] * 2)
+        try:
+            open_template(page, name)
+            queue(page, server)
+            page.wait_for_function("[...document.querySelectorAll('video')].filter((v) => v.videoWidth).length > 1")
+            assert_legible(page)
+        finally:
+            path.unlink()
 
     @pytest.mark.parametrize("path", SHIPPED, ids=lambda path: path.stem)
     def test_the_template_browser_opens_a_template_large_enough_to_read(self, page, path):

@@ -38,7 +38,9 @@ def randomised(parts):
     for prefix, module in parts.items():
         for name, value in module.state_dict().items():
             if value.ndim > 1:
-                drawn = (noise * value[0].numel() ** -0.5).repeat(value.numel() // len(noise) + 1)
+                # The hint passes through eight layers with nothing to normalise it, and would fade away.
+                gain = 2 if "hint" in name else 1
+                drawn = (gain * noise * value[0].numel() ** -0.5).repeat(value.numel() // len(noise) + 1)
                 weights[prefix + name] = drawn[: value.numel()].view(value.shape)
             else:
                 weights[prefix + name] = torch.full(value.shape, float(name.endswith("weight"))).half()
