@@ -1,4 +1,4 @@
-"""Makes the pictures in the docs with DPT-Large."""
+"""Makes the pictures of the docs and the help pages with DPT-Large. The README credits the photos."""
 
 import argparse
 from pathlib import Path
@@ -6,65 +6,178 @@ from pathlib import Path
 import numpy as np
 from common import ROOT, cached_backend
 from PIL import Image, ImageDraw, ImageOps
+from skimage.data import astronaut
 
-from depth_boost import Settings, boost_maps, depth_of_field, load_merger
+from depth_boost import (
+    Aperture,
+    Settings,
+    boost_maps,
+    depth_of_field,
+    edit_depth,
+    load_merger,
+    to_grey,
+    to_height,
+    to_mask,
+    to_normals,
+)
+from depth_boost.boost_core.merging import with_strength
 from depth_boost.boost_core.ops import Pictures
 from depth_boost.boost_core.pipeline import boost_pictures
 from depth_boost.cli.pictures import colour_preview, draw_stages
-from depth_boost.cli.run import STAGES
-from depth_boost.files.images import read_image
+from depth_boost.files.example import EXAMPLE_PHOTO
 from depth_boost.models.outline_network import find_outlines
 
-FOLDER = ROOT / "docs" / "images"
-# Left and top, as shares of the photo, of the details shown at 100%.
-DETAILS = ((0.61, 0.2), (0.66, 0.64))
-
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("photo", type=Path, help="the example photo")
-parser.add_argument("portrait", type=Path)
-parser.add_argument("night", type=Path, help="a photo with lights in it")
-parser.add_argument("--cache", type=Path)
-options = parser.parse_args()
+DOCS, HELP, TEMPLATES = ROOT / "docs" / "images", ROOT / "web" / "docs" / "images", ROOT / "workflows"
+# Rough strokes, as the corners of what they cover, in shares of the photo.
+SKY = [(0, 0), (0.96, 0), (0.96, 0.2), (0.92, 0.4), (0.8, 0.45), (0.7, 0.42), (0.66, 0.44), (0.64, 0.33), (0.57, 0.34)]
+SKY += [(0.55, 0.44), (0.35, 0.44), (0.3, 0.41), (0.1, 0.42), (0.07, 0.28), (0, 0.28)]
+HELMET = [(0.53, 1), (0.53, 0.8), (0.62, 0.68), (0.8, 0.65), (0.96, 0.74), (1, 0.86), (1, 1)]
+WHISKERS = 464, 230, 560, 340
+BIRD, FACE = (0.38, 0.48), (0.44, 0.24)
 
 
-def sheet(name, tiles, columns, size):
-    result = Image.new("RGB", (columns * size[0], -(-len(tiles) // columns) * size[1]))
-    for index, (label, pixels) in enumerate(tiles):
-        pixels = np.asarray(pixels)
-        tile = Image.fromarray(pixels if pixels.dtype == np.uint8 else (pixels * 255).astype(np.uint8))
-        tile = tile.resize(size, Image.Resampling.LANCZOS)
-        ImageDraw.Draw(tile).text((10, 6), label, "white", font_size=20, stroke_width=2, stroke_fill="black")
-        result.paste(tile, (index % columns * size[0], index // columns * size[1]))
-    result.save(FOLDER / name, quality=88)
+def picture(pixels):
+    pixels = np.asarray(pixels)
+    return Image.fromarray(pixels if pixels.dtype == np.uint8 else (pixels * 255).round().astype(np.uint8)).convert(
+        "RGB"
+    )
 
 
-FOLDER.mkdir(exist_ok=True)
-image, backend = read_image(options.photo).pixels, cached_backend("dpt-large", options.cache)
-stages = dict.fromkeys(STAGES)
-(depth,) = boost_pictures(
-    Pictures(image), backend, load_merger(), find_outlines, Settings(), callbacks=draw_stages(image, stages)
-)
-views = {
-    "Photo": image,
-    "One pass": colour_preview(boost_maps(image, backend, "single")[0]),
-    "Depth Boost": colour_preview(depth),
-}
-sheet("before_after.jpg", list(views.items())[1:], 2, (880, 495))
-sheet("stages.jpg", [*stages.items(), ("result", views["Depth Boost"])], 3, (560, 315))
-corners = [(round(top * image.shape[0]), round(left * image.shape[1])) for left, top in DETAILS]
-sheet(
-    "details.jpg",
-    [(label, view[top : top + 380, left : left + 560]) for top, left in corners for label, view in views.items()],
-    3,
-    (560, 380),
-)
-blurred = depth_of_field(image, depth, (0.38, 0.48), 1.2, sharp_zone=0.2).image
-sheet("lens.jpg", [("Photo", image), ("Focused on the bird", blurred)], 2, (880, 495))
+def part(pixels, left, top, width, height):
+    return np.asarray(pixels)[top : top + height, left : left + width]
 
-# One pass with outlines is enough for these two.
-outlined, tiles = Settings(high_view="none", budget=0), []
-for path, focus, blur in ((options.portrait, (0.5, 0.5), 1.5), (options.night, 1.0, 0.7)):
-    photo = np.asarray(ImageOps.fit(Image.open(path).convert("RGB"), (1760, 990), Image.Resampling.LANCZOS))
-    blurred = depth_of_field(photo, boost_maps(photo, backend, outlined)[0], focus, blur, sharp_zone=0.3).image
-    tiles += [("Photo", photo), ("Through the lens", blurred)]
-sheet("lens_portrait_night.jpg", tiles, 2, (880, 495))
+
+def sheet(path, tiles, width=1500, columns=None):
+    """Labelled tiles in rows, each of the shape of its first."""
+    tiles = list(tiles.items()) if isinstance(tiles, dict) else tiles
+    # Help pages are shown in a narrow panel.
+    columns, rows, font_size = columns or len(tiles), [], 32 if path.parent == HELP else 20
+    for start in range(0, len(tiles), columns):
+        height, across = np.shape(tiles[start][1])[:2]
+        size, row = (width // columns, round(width // columns * height / across)), []
+        for label, pixels in tiles[start : start + columns]:
+            tile = picture(pixels).resize(size, Image.Resampling.LANCZOS)
+            ImageDraw.Draw(tile).text((8, 5), label, "white", font_size=font_size, stroke_width=2, stroke_fill="black")
+            row.append(tile)
+        rows.append(np.hstack(row))
+    path.parent.mkdir(exist_ok=True)
+    Image.fromarray(np.vstack(rows)).save(path, quality=82, optimize=True)
+
+
+def thumbnail(name, left, right):
+    halves = [np.asarray(ImageOps.fit(picture(each), (400, 400), Image.Resampling.LANCZOS)) for each in (left, right)]
+    Image.fromarray(np.hstack([halves[0][:, :200], halves[1][:, 200:]])).save(TEMPLATES / f"{name}.jpg", quality=82)
+
+
+def stroke(photo, corners):
+    """Its mask, and the photo with it painted on."""
+    mask = Image.new("1", photo.shape[1::-1])
+    ImageDraw.Draw(mask).polygon([(x * mask.width, y * mask.height) for x, y in corners], 1)
+    return np.array(mask), np.where(np.array(mask)[..., None], photo // 2 + np.uint8([127, 22, 42]), photo)
+
+
+def compared(photo, boosted):
+    one_pass = with_strength([boosted], 0)[0]
+    return {"Photo": photo, "One pass": colour_preview(one_pass), "Depth Boost": colour_preview(boosted)}
+
+
+def bird_pictures(bird, furry, backend):
+    stages = dict.fromkeys(("edges", "low", "high", "base", "patches"))
+    callbacks = draw_stages(bird, stages)
+    (depth,) = boost_pictures(Pictures(bird), backend, load_merger(), find_outlines, Settings(), callbacks=callbacks)
+    views = compared(bird, depth)
+    fur = [(label, part(view, *WHISKERS)) for label, view in compared(furry, *boost_maps(furry, backend)).items()]
+    sheet(DOCS / "before_after.jpg", [*fur, *views.items()], 1680, 3)
+    sheet(DOCS / "stages.jpg", stages | {"result": views["Depth Boost"]}, columns=3)
+    details = [(label, part(view, *at, 560, 380)) for at in ((1171, 216), (1267, 691)) for label, view in views.items()]
+    sheet(DOCS / "details.jpg", details, 1680, 3)
+    blurred = depth_of_field(bird, depth, BIRD, 1.2, sharp_zone=0.2).image
+    sheet(DOCS / "lens.jpg", {"Photo": bird, "One click on the bird": blurred}, 1600)
+    hints = {"Hint": to_grey(depth, (432, 768)), "soften 1": to_grey(depth, (432, 768), soften=1)}
+    sheet(DOCS / "hint.jpg", {"Photo": bird} | hints)
+
+    twigs = 1180, 220, 600, 600
+    weaker = {f"strength {each}": colour_preview(with_strength([depth], each)[0]) for each in (0, 0.5, 1)}
+    sheet(HELP / "strength.jpg", {label: part(each, *twigs) for label, each in weaker.items()}, 900)
+    looks = {"Default": {}, "gamma 2": {"gamma": 2}, "soften 1": {"soften": 1}, "dilate_near 1": {"dilate_near": 1}}
+    sheet(HELP / "grey.jpg", {label: to_grey(depth, **look) for label, look in looks.items()}, 900, 2)
+    mattes = {"Photo": bird, "Without image": to_mask(depth, 0.6, 1), "With image": to_mask(depth, 0.6, 1, image=bird)}
+    sheet(HELP / "matte.jpg", {label: part(each, 1260, 760, 300, 300) for label, each in mattes.items()}, 900)
+
+
+def portrait_pictures(photo, backend):
+    (depth,) = boost_maps(photo, backend)
+    matte = to_mask(depth, 0.5, 1, image=photo)
+    blurred = depth_of_field(photo, depth, matte, 2.5, matte=matte, keep_matte_sharp=True).image
+    sheet(DOCS / "portrait.jpg", {"Photo": photo, "Matte": matte, "Through the lens": blurred})
+    thumbnail("portrait", matte, blurred)
+    normals = to_normals(depth)
+    sheet(DOCS / "relief.jpg", {"Depth": to_grey(depth), "Height": to_height(depth), "Normals": normals})
+    thumbnail("relief", to_height(depth), normals)
+
+    sheet(
+        HELP / "presets.jpg",
+        dict(zip(("Photo", "single", "balanced"), compared(photo, depth).values(), strict=True)),
+        900,
+    )
+    sheet(HELP / "compression.jpg", {f"compression {each}": to_height(depth, each) for each in (0, 0.5, 1)}, 900)
+    lenses = {"blur 1": (FACE, 1, 0.3), "blur 4": (FACE, 4, 0.3), "sharp_zone 0": (FACE, 4, 0)}
+    looks = {label: depth_of_field(photo, depth, *lens[:2], sharp_zone=lens[2]).image for label, lens in lenses.items()}
+    sheet(HELP / "focus.jpg", looks, 900)
+    mask, painted = stroke(photo, HELMET)
+    edits = {
+        "push to far": {},
+        "match point": {"point": (0.3, 0.7)},
+        "offset": {"offset": -0.5},
+        "smooth": {"radius": 8},
+    }
+    edited = {action: edit_depth(depth, mask, action, image=photo, **how) for action, how in edits.items()}
+    maps = {label: colour_preview(each) for label, each in ({"Before": depth} | edited).items()}
+    sheet(HELP / "edits.jpg", {"The stroke": painted} | maps, 900, 3)
+
+
+def night_pictures(photo, backend):
+    (depth,) = boost_maps(photo, backend, "fast")
+
+    def lit(**options):
+        return depth_of_field(photo, depth, 1.0, 1.1, sharp_zone=0.1, **options).image
+
+    sheet(
+        DOCS / "night.jpg",
+        {"Photo": photo, "blades 6, highlight_gain 1": lit(aperture=Aperture(6), highlight_gain=1)},
+        1600,
+    )
+    looks = {"Default": lit(), "highlight_gain 4": lit(highlight_gain=4)}
+    looks["and blades 5"] = lit(highlight_gain=4, aperture=Aperture(5))
+    sheet(HELP / "lights.jpg", {label: part(each, 1040, 260, 300, 300) for label, each in looks.items()}, 900)
+
+
+def sky_pictures(photo, backend):
+    (depth,) = boost_maps(photo, backend, "fast")
+    mask, painted = stroke(photo, SKY)
+    before, after = (to_grey(each, gamma=2) for each in (depth, edit_depth(depth, mask, image=photo)))
+    sheet(DOCS / "sky.jpg", {"A rough stroke": painted, "Before": before, "push to far": after}, 1800)
+    thumbnail("repair_a_map", painted, after)
+
+
+def video_pictures(photo, backend):
+    frames = np.stack([part(photo, left, 120, 900, 900) for left in range(240, 640, 100)])
+    greys = [to_grey(each) for each in boost_maps(frames, backend, Settings(high_view="none", budget=0), clip=True)]
+    sheet(DOCS / "video.jpg", [("", each) for each in (*frames, *greys)], 1200, len(frames))
+    thumbnail("video", frames[-1], greys[-1])
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name in ("raccoon", "night", "sunset"):
+        parser.add_argument(name, type=Path, help="SciPy's raccoon, and two cities at 1600x900")
+    parser.add_argument("--cache", type=Path)
+    options = parser.parse_args()
+    paths = EXAMPLE_PHOTO, options.raccoon, options.night, options.sunset
+    bird, furry, night, sunset = (np.array(Image.open(path).convert("RGB")) for path in paths)
+    backend = cached_backend("dpt-large", options.cache)
+    bird_pictures(bird, furry, backend)
+    portrait_pictures(astronaut(), backend)
+    night_pictures(night, backend)
+    sky_pictures(sunset, backend)
+    video_pictures(bird, backend)
