@@ -1,6 +1,6 @@
 """Repairing a map, and making a relief of it."""
 
-from typing import overload
+from typing import TypeVar, cast, overload
 
 import numpy as np
 from torch import Tensor
@@ -10,35 +10,13 @@ from ..boost_core.depth_map import DepthMap, as_depth_maps
 from ..boost_core.ops import Array, Pictures, as_masks
 from ..boost_core.tools import Edit, Relief
 from ..models.outline_network import find_outlines
-from .arrays import SameArray, as_given
+from .arrays import as_given
+
+SameDepth = TypeVar("SameDepth", DepthMap, list[DepthMap], np.ndarray, Tensor)
 
 
-@overload
 def edit_depth(
-    depth: DepthMap,
-    mask: Array,
-    action: str = ...,
-    *,
-    image: Array | None = ...,
-    point: tuple[float, float] = ...,
-    offset: float = ...,
-    radius: float = ...,
-    snap: float = ...,
-) -> DepthMap: ...
-@overload
-def edit_depth(
-    depth: SameArray,
-    mask: Array,
-    action: str = ...,
-    *,
-    image: Array | None = ...,
-    point: tuple[float, float] = ...,
-    offset: float = ...,
-    radius: float = ...,
-    snap: float = ...,
-) -> SameArray: ...
-def edit_depth(
-    depth: DepthMap | Array,
+    depth: SameDepth,
     mask: Array,
     action: str = Edit.action,
     *,
@@ -47,7 +25,7 @@ def edit_depth(
     offset: float = Edit.offset,
     radius: float = Edit.radius,
     snap: float = Edit.snap,
-) -> DepthMap | Array:
+) -> SameDepth:
     """Repairs the map where `mask` is white, and gives it back in the form and the units that it came in.
 
     action: "push to far"; "match point", the depth at `point`, (x, y) in 0..1; "offset", by `offset` of the range,
@@ -57,7 +35,9 @@ def edit_depth(
     edit, maps = Edit(action, point, offset, radius, snap), as_depth_maps(depth)
     pictures, device = None if image is None else Pictures(image), image.device if isinstance(image, Tensor) else None
     edited = outputs.edit_maps(maps, as_masks(mask, maps[0].size), edit, pictures, find_outlines, device)
-    return edited[0] if isinstance(depth, DepthMap) else as_given(depth, [each.values for each in edited])
+    if isinstance(depth, np.ndarray | Tensor):
+        return cast(SameDepth, as_given(depth, [each.values for each in edited]))
+    return cast(SameDepth, edited[0] if isinstance(depth, DepthMap) else edited)
 
 
 @overload

@@ -57,7 +57,8 @@ def sheet(path, tiles, width=1500, columns=None):
         size, row = (width // columns, round(width // columns * height / across)), []
         for label, pixels in tiles[start : start + columns]:
             tile = picture(pixels).resize(size, Image.Resampling.LANCZOS)
-            ImageDraw.Draw(tile).text((8, 5), label, "white", font_size=font_size, stroke_width=2, stroke_fill="black")
+            style = {"anchor": "ld", "font_size": font_size, "stroke_width": 2, "stroke_fill": "black"}
+            ImageDraw.Draw(tile).text((8, size[1] - 5), label, "white", **style)
             row.append(tile)
         rows.append(np.hstack(row))
     path.parent.mkdir(exist_ok=True)
@@ -110,7 +111,7 @@ def portrait_pictures(photo, backend):
     matte = to_mask(depth, 0.5, 1, image=photo)
     blurred = depth_of_field(photo, depth, matte, 2.5, matte=matte, keep_matte_sharp=True).image
     sheet(DOCS / "portrait.jpg", {"Photo": photo, "Matte": matte, "Through the lens": blurred})
-    thumbnail("portrait", matte, blurred)
+    thumbnail("portrait", blurred, blurred)
     normals = to_normals(depth)
     sheet(DOCS / "relief.jpg", {"Depth": to_grey(depth), "Height": to_height(depth), "Normals": normals})
     thumbnail("relief", to_height(depth), normals)

@@ -64,7 +64,7 @@ def test_known_distances_stay_known():
 
 def test_the_frames_of_a_shot_keep_one_range_and_other_maps_their_own():
     maps = [*share_range([depth_from_image(SLOPE), depth_from_image(SLOPE + DISC * 4)]), depth_from_image(2 * SLOPE)]
-    first, second, other = edit_maps(maps, as_masks(ROWS < 9, maps[0].size), Edit("offset"), None, find_outlines)
+    first, second, other = edit_depth(maps, ROWS < 9, "offset")
     assert first.range() == second.range() != other.range()
 
 

@@ -8,6 +8,7 @@ app.registerExtension({
     if (node.showAdvanced === undefined || !node.constructor.category?.startsWith("Depth Boost")) return;
     for (const widget of node.widgets ?? []) widget.advanced = widget.options?.advanced;
     // The host would leave a gap for each.
-    node.getLayoutWidgets = () => (node.widgets ?? []).filter((each) => !each.hidden && (node.showAdvanced || !each.advanced));
+    node.getLayoutWidgets = () =>
+      (node.widgets ?? []).filter((each) => !each.hidden && (node.showAdvanced || !each.advanced));
   },
 });

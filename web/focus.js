@@ -1,7 +1,17 @@
 // Depth Of Field's picker. Between runs it shows what will be sharp, by the lens's own rules in boost_core/lens.
 import { registerPicker } from "./picker.js";
 
-const INPUTS = ["focus_by", "focus_x", "focus_y", "focus", "blur", "sharp_zone", "near_blur", "far_blur", "keep_matte_sharp"];
+const INPUTS = [
+  "focus_by",
+  "focus_x",
+  "focus_y",
+  "focus",
+  "blur",
+  "sharp_zone",
+  "near_blur",
+  "far_blur",
+  "keep_matte_sharp",
+];
 // The guide's channels.
 const [DEPTH, MATTE, FOCUS_MASK] = [0, 1, 2];
 // A point's focus is the median over this share of the short side around it.
@@ -24,7 +34,8 @@ function readGuide(picture) {
 function medianDepth({ data, width, height }, isChosen) {
   const levels = [];
   for (let index = 0; index < width * height; index++) {
-    if (isChosen(index % width, Math.floor(index / width), data[4 * index + FOCUS_MASK])) levels.push(data[4 * index + DEPTH]);
+    if (isChosen(index % width, Math.floor(index / width), data[4 * index + FOCUS_MASK]))
+      levels.push(data[4 * index + DEPTH]);
   }
   return Uint8Array.from(levels).sort()[(levels.length - 1) >> 1] / 255;
 }
@@ -72,6 +83,8 @@ registerPicker("DepthBoostDepthOfField", {
     if (mode === "mask" && !run.has_focus_mask) return "Run to focus on the mask";
     if (!unchanged) view.show(drawVeil(pictures.guide, mode, inputs, run.long_side));
     if (mode === "point") view.ring(inputs.focus_x, inputs.focus_y);
-    return unchanged ? `Click to focus. Blur: up to ${run.largest_radius.toFixed(1)} px` : "The bright parts will be sharp. Run to blur";
+    return unchanged
+      ? `Click to focus. Blur: up to ${run.largest_radius.toFixed(1)} px`
+      : "The bright parts will be sharp. Run to blur";
   },
 });

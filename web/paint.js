@@ -11,7 +11,8 @@ const parse = (text) => JSON.parse(text || "[]");
 
 function extended(x, y, inputs, event) {
   const strokes = parse(inputs.strokes);
-  if (event.type === "pointerdown" || !strokes.length) strokes.push({ width: inputs.brush, erases: event.shiftKey, points: [] });
+  if (event.type === "pointerdown" || !strokes.length)
+    strokes.push({ width: inputs.brush, erases: event.shiftKey, points: [] });
   const { points, width } = strokes.at(-1);
   const moved = points.length ? Math.hypot(x - points.at(-1)[0], y - points.at(-1)[1]) : Infinity;
   if (moved > (SPACING * width) / 100) points.push([x, y]);

@@ -62,7 +62,8 @@ class Picker extends HTMLElement {
     this.canvas.style.cssText =
       "position: absolute; inset: 0; margin: auto; max-width: 100%; max-height: 100%; cursor: crosshair; touch-action: none";
     this.caption = document.createElement("div");
-    this.caption.style.cssText = "padding-top: 4px; font: 15px sans-serif; text-align: center; color: var(--input-text)";
+    this.caption.style.cssText =
+      "padding-top: 4px; font: 15px sans-serif; text-align: center; color: var(--input-text)";
     this.frame = document.createElement("div");
     this.frame.style.cssText = "position: relative; flex: 1";
     this.frame.append(this.canvas);
@@ -114,7 +115,11 @@ class Picker extends HTMLElement {
       this.files = files;
       this.pictures = undefined;
       // The host empties its temporary folder when it restarts; the caption then asks for a run.
-      if (run) loadPictures(run.pictures).then((loaded) => files === this.files && (this.pictures = loaded), () => {});
+      if (run)
+        loadPictures(run.pictures).then(
+          (loaded) => files === this.files && (this.pictures = loaded),
+          () => {},
+        );
     }
     const state = JSON.stringify([files, inputs, Boolean(this.pictures)]);
     if (!kind || state === this.drawn) return;
@@ -191,6 +196,9 @@ app.registerExtension({
     if (kinds.has(node.comfyClass)) addPicker(node);
   },
   setup() {
-    setInterval(() => app.canvas.graph?.nodes.filter((node) => node.subgraph).forEach(showOnSubgraphNode), SUBGRAPH_CHECK_MS);
+    setInterval(
+      () => app.canvas.graph?.nodes.filter((node) => node.subgraph).forEach(showOnSubgraphNode),
+      SUBGRAPH_CHECK_MS,
+    );
   },
 });

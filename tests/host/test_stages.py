@@ -44,9 +44,9 @@ def test_dpt_large_boosts_a_4k_photo_alike_in_the_graph_the_command_and_python(g
     Image.open(EXAMPLE_PHOTO).resize((3840, 2160)).save(path, compress_level=1)
     try:
         image, backend = graph.add("LoadImage", image=path.name)[0], graph.add("LoadDepthBackend", model="dpt-large")[0]
-        (in_graph,) = graph.run(six_stages(graph, image, backend)["depth"])
-        in_python = boost(np.array(Image.open(path)), dpt_large)
-        command = ["run", path, "--model", "dpt-large", "--device", "cpu", "-o", tmp_path]
+        (in_graph,) = graph.run(six_stages(graph, image, backend, **asdict(PRESETS["fast"]))["depth"])
+        in_python = boost(np.array(Image.open(path)), dpt_large, "fast")
+        command = ["run", path, "--model", "dpt-large", "--preset", "fast", "--device", "cpu", "-o", tmp_path]
         subprocess.check_call([sys.executable, "-m", "depth_boost", *command])
     finally:
         path.unlink()
