@@ -34,6 +34,8 @@ def functions(image, model, folder):
         "depth_from_image": partial(db.depth_from_image, depth.values),
         "to_grey": partial(db.to_grey, depth),
         "to_mask": partial(db.to_mask, depth, 0.4, 0.8),
+        "to_mask with the photo": partial(db.to_mask, depth, 0.4, 0.8, image=image),
+        "to_normals": partial(db.to_normals, depth),
         "defocus": partial(db.defocus, image, depth.values, 0.9, max(image.shape) / 100),
         "depth_of_field": partial(db.depth_of_field, image, depth),
         "save_depth, PNG": lambda: db.save_depth(depth, next(names).with_suffix(".png")),
@@ -82,7 +84,7 @@ def nodes(image, server):
     ends = [
         add("DepthBoost", image=picture, backend=backend),
         add("DepthBoostMergeCrops", image=picture, crop_plan=crop_plan, estimates=estimates),
-        *(add(f"DepthBoost{name}", depth=depth) for name in ("ToImage", "RangeMask")),
+        *(add(f"DepthBoost{name}", depth=depth) for name in ("ToImage", "RangeMask", "ToNormals")),
         add("DepthBoostStrength", depth=depth, strength=0.5),
         add("DepthBoostFromImage", image=grey),
         add("DepthBoostLoadDepth", file=f"{len(image)}/depth.png"),

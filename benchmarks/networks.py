@@ -16,7 +16,9 @@ from depth_boost.boost_core.ops import Pictures, Size, resize, resize_depth
 from depth_boost.boost_core.outlines import snap
 from depth_boost.evaluation.datasets import find_scenes
 from depth_boost.files.images import read_image
+from depth_boost.models.catalogue import MODELS
 from depth_boost.models.depth_anything import configuration
+from depth_boost.models.locate import fetch
 from depth_boost.models.outline_network import find_outlines
 from depth_boost.models.paper_unet import PaperUNet
 
@@ -27,7 +29,8 @@ PAPER_HIGH_VIEW = (896, 1344)
 
 
 @cache
-def stock(name="Intel/dpt-large"):
+def stock(folder=None):
+    name = folder or fetch(MODELS["dpt-large"], [])
     return transformers.AutoModelForDepthEstimation.from_pretrained(name).float().eval().requires_grad_(False)
 
 

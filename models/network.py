@@ -48,9 +48,7 @@ class Network(nn.Module):
         self._cast(dtype, parts)
         for part in parts:
             part.register_forward_pre_hook(_arguments_to_float32, with_kwargs=True)
-        if device.type == "cpu" and (
-            dtype == torch.float32 or (dtype == torch.bfloat16 and cpu_kernels.has_bfloat16())
-        ):
+        if device.type == "cpu" and cpu_kernels.gains_from_packing(dtype):
             cpu_kernels.pack_linear_layers(body)
 
     def forward(self, crops: Tensor) -> Tensor:

@@ -16,6 +16,7 @@ from .network import Body
 
 # The coarsest fusion layer has no skip connection, so published files leave out the unit that would filter it.
 NEVER_USED = "fusion_stage.layers.0.residual_layer1"
+FUSION_LAYERS = ("DPTFeatureFusionLayer", "DepthAnythingFeatureFusionLayer", "ZoeDepthFeatureFusionLayer")
 # The rows and columns of tokens in the pass that this thread is making. Threads may share a network.
 _GRID: ContextVar[tuple[int, int]] = ContextVar("grid")
 # The library's verbosity belongs to the whole process, so one thread loads at a time.
@@ -26,6 +27,7 @@ class TransformersBody(Body):
     def __init__(self, model: Any) -> None:
         super().__init__()
         self.model = model
+        _project_before_enlarging(model)
         if hasattr(model, "dpt"):
             # DPT with its own ViT assumes a square unless it is told otherwise.
             model.neck.register_forward_pre_hook(lambda _, args: (args[0], *_GRID.get()))
@@ -42,6 +44,14 @@ class TransformersBody(Body):
     @property
     def last(self) -> nn.Module:
         return getattr(self.model, "metric_head", None) or super().last
+
+
+def _project_before_enlarging(model: nn.Module) -> None:
+    """A fusion layer enlarges and then mixes channels. The other order gives the same, on a quarter of the pixels."""
+    for layer in list(model.modules()):
+        if type(layer).__name__ in FUSION_LAYERS:
+            layer.residual_layer2 = nn.Sequential(*map(layer.get_submodule, ("residual_layer2", "projection")))
+            layer.projection = nn.Identity()
 
 
 def _interpolate_positions(_: nn.Module, args: tuple, kwargs: dict) -> tuple[tuple, dict]:

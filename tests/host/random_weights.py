@@ -30,6 +30,11 @@ def save(name, network):
             tensors[key] = torch.randn(value.shape) / value[0].numel() ** 0.5
         else:
             tensors[key] = torch.full(value.shape, float(key.endswith("weight")))
+    if name == "random_moge":
+        # So that it takes about half of a picture for sky.
+        network.load_state_dict(tensors)
+        with torch.no_grad():
+            tensors["head.output_block.1.2.bias"] += 0.5 - network(torch.rand(1, 3, 140, 140), 100)["mask"].median()
     save_file(tensors, target / f"{name}.safetensors")
 
 

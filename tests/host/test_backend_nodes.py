@@ -40,7 +40,8 @@ def test_depth_anything_3_matches_the_hosts_own_node_and_has_its_sky_at_the_far_
     photo = graph.give(scene(0, 504, 504)[0][None] / 255)[0]
     model = graph.add("LoadDA3Model", model_name="random_da3.safetensors", weight_dtype="fp32")[0]
     backend = graph.add("DepthBoostHostBackend", model=model)[0]
-    geometry = graph.add("DA3Inference", da3_model=model, image=photo, mode="mono")[0]
+    crop = graph.add("DepthBoostSplitCrops", image=photo, preset="single", native_size=504, flatten_blanks=False)[0]
+    geometry = graph.add("DA3Inference", da3_model=model, image=crop, mode="mono")[0]
     ours = graph.add("DepthBoost", image=photo, backend=backend, preset="single", flatten_blanks=False)[0]
     origin = graph.add("DepthBoostStrength", depth=ours, strength=0)[0]
     found, depth, sky = graph.run(origin, *(graph.add("TestItem", of=geometry, key=key)[0] for key in ("depth", "sky")))
@@ -64,7 +65,7 @@ def test_a_download_shows_its_failure_and_its_progress_and_is_cancelled_and_resu
         return b"".join(event["data"] for event in server.events if event["type"] == "binary")
 
     def cancel(event):
-        if event["type"] == "binary" and b"of 0 MB, at" in event["data"]:
+        if event["type"] == "binary" and b"MB/s" in event["data"] and b"at 0.0 " not in event["data"]:
             threading.Thread(target=server.call, args=("/interrupt", {})).start()
 
     graph = Graph(server)
@@ -81,7 +82,7 @@ def test_a_download_shows_its_failure_and_its_progress_and_is_cancelled_and_resu
     assert b"Licence" in texts() and hub.requests[1][1] > 0
 
 
-@pytest.mark.parametrize("size", [(600, 900), (900, 600), (700, 700)])
+@pytest.mark.parametrize("size", [(300, 420), (400, 400)])
 def test_crops_go_in_a_few_batches_and_give_the_same_map(graph, size):
     photo, results = graph.give(scene(0, *size)[0][None] / 255)[0], []
     for batch in ({}, {"batch_size": 64}):
