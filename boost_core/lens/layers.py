@@ -109,16 +109,16 @@ def _blank(grid: Surfaces) -> Tensor:
 
 def _enlarged(layer: Tensor, used: Size, factor: int, size: Size) -> Tensor:
     """The part of a layer that is picture, on a finer grid. Its last row and column carry on to fill `size`."""
-    down, across = (side // factor - inside for side, inside in zip(size, used, strict=True))
+    down, across = (-(-side // factor) - inside for side, inside in zip(size, used, strict=True))
     whole = F.pad(layer[..., : used.height, : used.width], (0, across, 0, down), mode="replicate")
-    return F.interpolate(whole, size, mode="bilinear")
+    return F.interpolate(whole, scale_factor=factor, mode="bilinear")[..., : size.height, : size.width]
 
 
 def _fill_hidden(layer: Tensor, canvas: Tensor, parts: Parts, first: int, slices: Slices) -> None:
-    """Anything clearly nearer than the slices so far hides what they would show. A sharp slice does not carry on
-    behind its neighbours at all."""
+    """Guesses what the slices before `first` would show behind anything that is clearly nearer."""
     radius = torch.where(parts.light[:1, -1:] > 0.5, parts.radius[:1], parts.radius[-1:])
     down, across = (whole - side for whole, side in zip(canvas.shape[2:], radius.shape[2:], strict=True))
+    # A sharp slice does not carry on behind its neighbours at all.
     hidden = F.pad(radius >= (1 if first == 1 else 1.2 * radius_of(first) + 1), (0, across, 0, down), value=True)
     guess = guess_hidden(canvas, hidden, slices.image, max(abs(radius_of(slices.numbers[end])) for end in (0, -1)))
     cell = slices.cell(first)
