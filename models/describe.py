@@ -8,7 +8,7 @@ import numpy as np
 
 from ..boost_core.errors import DepthBoostError
 from ..boost_core.spec import BackendSpec
-from .catalogue import HALF, IMAGENET_DEVIATION, IMAGENET_MEAN, MODELS, Model, Triple
+from .catalogue import HALF, IMAGENET_DEVIATION, IMAGENET_MEAN, MODELS, ZOEDEPTH_PADDING, Model, Triple
 from .checkpoint import identify, read_tensors, reading
 
 # Attention's share of a pass in a typical vision transformer; it only affects the cost shown for large inputs.
@@ -56,7 +56,9 @@ def _describe_folder(folder: Path) -> Model:
         attention_share=TYPICAL_ATTENTION_SHARE,
     )
     mean, deviation = _normalisation(family, processor)
-    return Model(folder.name, spec, megabytes=0, mean=mean, deviation=deviation, batches=family != "zoedepth")
+    is_zoe = family == "zoedepth"
+    padding = ZOEDEPTH_PADDING if is_zoe and processor.get("do_pad") else 0
+    return Model(folder.name, spec, megabytes=0, mean=mean, deviation=deviation, batches=not is_zoe, padding=padding)
 
 
 def _normalisation(family: str, processor: dict[str, Any]) -> tuple[Triple, Triple]:

@@ -4,6 +4,7 @@ import logging
 from contextlib import nullcontext
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from ..boost_core.backend import Backend
@@ -39,6 +40,7 @@ class Network(nn.Module):
         super().__init__()
         self.spec: BackendSpec = model.spec
         self.batches, self.home, self.compute_dtype = model.batches, device, dtype
+        self.padding = model.padding
         self.body = body.eval().requires_grad_(False)
         self.mean: Tensor
         self.deviation: Tensor
@@ -52,7 +54,10 @@ class Network(nn.Module):
             cpu_kernels.pack_linear_layers(body)
 
     def forward(self, crops: Tensor) -> Tensor:
-        inputs = ((crops - self.mean) / self.deviation).to(self.compute_dtype, memory_format=torch.channels_last)
+        inputs, margin = (crops - self.mean) / self.deviation, self.padding
+        if margin:
+            inputs = F.pad(inputs, [margin] * 4, "reflect" if min(crops.shape[2:]) > margin else "replicate")
+        inputs = inputs.to(self.compute_dtype, memory_format=torch.channels_last)
         with torch.inference_mode(), cpu_kernels.PlainAttention() if crops.is_cpu else nullcontext():
             maps: Tensor = self.body(inputs)
         # float16 ends at 65,504, which some networks pass on some pictures.
@@ -60,7 +65,7 @@ class Network(nn.Module):
             logging.getLogger(__name__).warning("The depth network overflowed in float16, so it now runs in float32.")
             self._cast(torch.float32, [])
             return self.forward(crops)
-        return maps
+        return maps[..., margin:-margin, margin:-margin] if margin else maps
 
     def _cast(self, dtype: torch.dtype, float32_parts: list[nn.Module]) -> None:
         exact = {module for part in float32_parts for module in part.modules()}

@@ -64,6 +64,15 @@ def test_a_folders_own_normalisation_is_used(tmp_path, tiny_model, settings):
     assert (found - expected).abs().max() < 0.01 * expected.std()
 
 
+def test_zoedepth_sees_a_mirrored_margin_that_is_cut_off_again(tmp_path, image):
+    folder, crop = save_tiny_model(tmp_path, "zoedepth"), view(Pictures(image)[0], Size(96, 128))
+    plain = load_backend(folder, device="cpu", precision="float32").predict
+    (folder / "preprocessor_config.json").write_text('{"do_pad": true}')
+    padded = load_backend(folder, device="cpu", precision="float32").predict
+    expected = plain(torch.nn.functional.pad(crop, [32] * 4, "reflect"))[:, 32:-32, 32:-32]
+    assert torch.allclose(padded(crop), expected) and padded(crop[..., :32, :]).shape == (1, 32, 128)
+
+
 def test_a_preprocessing_step_that_we_cannot_do_is_refused(tmp_path, tiny_model):
     folder = shutil.copytree(tiny_model, tmp_path / "model")
     (folder / "preprocessor_config.json").write_text('{"do_flip_channel_order": true}')
