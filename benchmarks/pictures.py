@@ -92,7 +92,7 @@ def bird_pictures(bird, furry, backend):
     sheet(DOCS / "stages.jpg", stages | {"result": views["Depth Boost"]}, columns=3)
     details = [(label, part(view, *at, 560, 380)) for at in ((1171, 216), (1267, 691)) for label, view in views.items()]
     sheet(DOCS / "details.jpg", details, 1680, 3)
-    blurred = depth_of_field(bird, depth, BIRD, 1.2, sharp_zone=0.2).image
+    blurred = depth_of_field(bird, depth, BIRD, 2.5, sharp_zone=0.2).image
     sheet(DOCS / "lens.jpg", {"Photo": bird, "One click on the bird": blurred}, 1600)
     hints = {"Hint": to_grey(depth, (432, 768)), "soften 1": to_grey(depth, (432, 768), soften=1)}
     sheet(DOCS / "hint.jpg", {"Photo": bird} | hints)
