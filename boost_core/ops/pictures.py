@@ -202,9 +202,10 @@ def view(picture: Tensor, size: Size, device: torch.device | None = None) -> Ten
     if picture.is_cpu and Size.of(picture.shape) != size:
         picture = F.interpolate(picture, size, mode="bicubic", antialias=True)
     elif Size.of(picture.shape) != size:
-        # Only a CPU resizes eight bits as they are: across and then down, rounding after each.
+        # Only a CPU resizes eight bits as they are: across and then down, rounding halves up after each.
         for step in ((picture.shape[2], size.width), size):
-            picture = F.interpolate(picture.float(), step, mode="bicubic", antialias=True).round_().clamp_(0, 255)
+            picture = F.interpolate(picture.float(), step, mode="bicubic", antialias=True)
+            picture = picture.add_(0.501).floor_().clamp_(0, 255)
     return picture.to(device).float().div_(255)
 
 
