@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from ..boost_core.merging import Merged, PatchBatch, match
-from ..boost_core.ops import TINY, Size, blur, dilate, erode, mean, resize, smoothstep, spread
+from ..boost_core.ops import TINY, Size, blur, dilate, erode, resize, smoothstep
 from .unet import UNet
 
 # A pixel may move towards the base or the detail, and its relief at these scales may be raised or flattened.
@@ -30,7 +30,7 @@ class MergeNetwork(UNet):
     def forward(self, patches: PatchBatch) -> Merged:
         matched = match(patches)
         corrected = self.correct(matched.base, matched.detail, matched.merged, patches.colour)
-        return Merged(mean(patches.base) + spread(patches.base) * corrected, matched.trust)
+        return Merged(matched.level.addcmul(matched.scale, corrected), matched.trust)
 
     def correct(self, base: Tensor, detail: Tensor, merged: Tensor, colour: Tensor) -> Tensor:
         """The maps are standardised, as the closed form leaves them."""

@@ -17,7 +17,6 @@ from depth_boost.boost_core.ops import (
     Size,
     blur,
     dilate,
-    enlarged_strips,
     erode,
     fit,
     in_strips,
@@ -89,18 +88,8 @@ def test_strips_give_what_the_whole_gives(values, radius, strip_values, axis):
         assert torch.equal(in_strips(operator, values, -values, axis=axis, margin=radius), operator(values, -values))
 
 
-@given(maps(30), st.sampled_from([1, 2, 4, 8]), st.integers(1, 5000))
-def test_enlarging_in_strips_is_bilinear_enlargement(values, factor, strip_values):
-    expected = F.interpolate(values, scale_factor=factor, mode="bilinear")[0, 0, ..., None]
-    found = torch.full_like(expected, torch.nan)
-    with patch(STRIP_VALUES, strip_values):
-        for rows, strip in enlarged_strips(values[0, 0, ..., None], factor, found):
-            found[rows] = strip
-    assert torch.allclose(found, expected, atol=1e-6)
-
-
 @given(maps(30), sizes(90, least=30), st.integers(1, 3000))
-def test_resizing_in_strips_is_bilinear_too(values, size, strip_values):
+def test_resizing_in_strips_is_bilinear(values, size, strip_values):
     with patch(STRIP_VALUES, strip_values):
         found = torch.cat([strip for _, strip in resized_strips(values, size)], 2)
     assert torch.allclose(found, F.interpolate(values, size, mode="bilinear"), atol=1e-4)

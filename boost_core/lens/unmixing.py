@@ -14,7 +14,7 @@ COLOUR_SIGMAS, PURITY = (2, 1, 0.6), 3
 # A guessed colour is as unsure as it is bright, but never surer than one of this brightness.
 GUESS_FLOOR = 0.3
 # How far estimated alpha may be off; and a guessed colour, as a share of itself and in the dark.
-ALPHA_ERROR, COLOUR_ERROR, DARK_ERROR = 0.3, 0.14, 0.01
+ALPHA_ERROR, COLOUR_ERROR, DARK_ERROR = 0.43, 0.14, 0.03
 
 
 def side_colours(light: Tensor, alpha: Tensor) -> Tensor:

@@ -15,7 +15,9 @@ def outputs_of_every_node_that_uses_the_device(server, image):
     backend = graph.add("LoadDepthBackend", model="stand-in", precision="float32")[0]
     stages = six_stages(graph, photo, backend, budget=12)
     whole = graph.add("DepthBoost", image=photo, backend=backend, preset="fast", base=stages["depth"], mask=mask)
-    lens = graph.add("DepthBoostDepthOfField", image=photo, depth=whole[0], focus_by="mask", focus_mask=mask, blur=4)
+    # The same map on both devices, since what is in focus is a threshold on it.
+    given = graph.add("DepthBoostFromImage", image=photo)[0]
+    lens = graph.add("DepthBoostDepthOfField", image=photo, depth=given, focus_by="mask", focus_mask=mask, blur=4)
     matte = graph.add("DepthBoostRangeMask", depth=whole[0], image=photo)[0]
     foreign = through_foreign_node(graph, photo, "brightness", "fast", 96)
     *outputs, launches = graph.run(
