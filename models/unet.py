@@ -26,7 +26,8 @@ class UNet(nn.Module):
         self.up = nn.ModuleList(_block(fine, fine) for fine, _ in pairs)
         self.correction = nn.Conv2d(WIDTHS[0], outputs, 3, padding=1)
         for layer in self.modules():
-            if isinstance(layer, nn.Conv2d):
+            # On the meta device, where stored weights follow, this would import a compiler for over a second.
+            if isinstance(layer, nn.Conv2d) and not layer.weight.is_meta:
                 nn.init.kaiming_normal_(layer.weight, a=0.5)
         for tensor in self.correction.parameters():
             nn.init.zeros_(tensor)

@@ -12,7 +12,7 @@ from .exposure import Exposure
 from .layers import SHARP_RADIUS
 
 # A tile's side: on a CPU small enough that its memory is reused, on a GPU enough for 4K at once.
-CPU_SIDE, GPU_SIDE = 1024, 3840
+CPU_SIDE, GPU_SIDE = 640, 3840
 # Its margin holds the largest disc; or this many, with what a blurred foreground's edge sees behind it.
 MARGIN_RADII = 1.3
 # It is at least this many margins wide, or most of the work would be done twice.
