@@ -10,7 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..ops import Size, gradient, mean, resize, spread
+from ..ops import Size, constant, gradient, mean, resize, spread
 
 # The pyramid halves until the long side is this small.
 COARSEST_SIDE = 24
@@ -61,7 +61,8 @@ def _refined(flow: Tensor, pair: Tensor, iterations: int) -> Tensor:
     weights = F.pad(slopes, (0, 0, 0, 0, 0, 1), value=1)
     determinant = xx * yy - xy * xy
     diagonal, crossed = torch.cat([yy, xx], 1) / determinant, -xy / determinant
-    flow, pixel = F.interpolate(flow, xx.shape[2:], mode="bilinear"), _pixel(size, pair.device)
+    flow = F.interpolate(flow, xx.shape[2:], mode="bilinear")
+    pixel = constant((2 / size.width, 2 / size.height), pair.device).view(1, 2, 1, 1)
     for _ in range(iterations):
         pull, error = windowed(weights * (current - warp(earlier, flow))).split([2, 1], 1)
         pull = torch.addcmul(pull, means, error, value=-1)
@@ -90,9 +91,3 @@ def centres(size: Size, device: torch.device) -> Tensor:
 def _axes(size: Size, device: torch.device) -> tuple[Tensor, Tensor]:
     ys, xs = ((2 * torch.arange(side, device=device) + 1) / side - 1 for side in size)
     return xs, ys[:, None]
-
-
-@lru_cache(maxsize=32)
-@torch.inference_mode(False)
-def _pixel(size: Size, device: torch.device) -> Tensor:
-    return torch.tensor([2 / size.width, 2 / size.height]).view(1, 2, 1, 1).to(device)

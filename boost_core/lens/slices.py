@@ -1,10 +1,11 @@
 """Blurring depth slices, each only in the tiles that hold some of it."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby, product
+from itertools import product
 from typing import NamedTuple
 
 import torch
@@ -64,6 +65,10 @@ class Jobs(NamedTuple):
     listed: Tensor
     sent: Tensor
 
+    def counts(self) -> dict[int, int]:
+        """How many tiles each slice has, in order."""
+        return Counter(self.listed[:, 0].tolist())
+
 
 def find_jobs(runs: Sequence[tuple[Surfaces, range]], slices: Slices) -> list[Jobs]:
     """For each run of slices on its grid. The device is waited for only once each way."""
@@ -86,7 +91,7 @@ def paint(layer: Tensor, grid: Surfaces, jobs: Jobs, slices: Slices, box: Box) -
     for start in range(0, len(jobs.listed), count):
         batch = Jobs(*(each[start : start + count] for each in jobs))
         over = _blurred(grid, batch, slices, box)
-        lengths = batch.listed[:, 0].unique_consecutive(return_counts=True)[1].tolist()
+        lengths = list(batch.counts().values())
         parts = (each.split(lengths) for each in (batch.sent[:, 1], batch.sent[:, 2], over, 1 - over[:, -1:]))
         for rows, columns, light, clear in zip(*parts, strict=True):
             target[rows, columns] = light.addcmul_(target[rows, columns], clear)
@@ -126,7 +131,7 @@ def _convolve_by_place(stack: Tensor, jobs: Jobs, slices: Slices, box: Box, cell
     """Blends the blurs of each tile's four corners, so that the shape changes with no seam."""
     rising = (torch.arange(TILE, device=stack.device) + 0.5) / TILE
     origin = torch.tensor([box.top - slices.image.height / 2, box.left - slices.image.width / 2])
-    runs = [(number, len(list(run))) for number, run in groupby(jobs.listed[:, 0].tolist())]
+    counts = jobs.counts()
     blurred = stack.new_zeros(*stack.shape[:2], TILE, TILE)
     for corner in product((0, 1), repeat=2):
         corners = origin + (jobs.listed[:, 1:] + torch.tensor(corner)) * TILE * cell
@@ -134,7 +139,7 @@ def _convolve_by_place(stack: Tensor, jobs: Jobs, slices: Slices, box: Box, cell
         places /= places.norm(dim=1, keepdim=True).clamp(min=1)
         kernels = [
             _widened(slices.aperture.kernels(slices.radius(number), part))
-            for (number, _), part in zip(runs, places.split([length for _, length in runs]), strict=True)
+            for number, part in zip(counts, places.split(list(counts.values())), strict=True)
         ]
         weight = torch.outer(*(rising if end else 1 - rising for end in corner))
         blurred.addcmul_(_convolve(stack, torch.cat(kernels).to(stack.device)), weight)
