@@ -16,9 +16,11 @@ def check_pixels(height: int, width: int) -> None:
     if height < 1 or width < 1:
         raise DepthBoostError(f"The image is {width}x{height}: it needs at least one pixel.")
     if height * width > MAX_PIXELS:
-        raise DepthBoostError(
-            f"The image is {width}x{height}, past the limit of {MAX_PIXELS // 10**6} megapixels. Make it smaller."
-        )
+        raise too_large(f"The image is {width}x{height},")
+
+
+def too_large(subject: str) -> DepthBoostError:
+    return DepthBoostError(f"{subject} past the limit of {MAX_PIXELS // 10**6} megapixels. Make it smaller.")
 
 
 def check_range(name: str, value: float, least: float, most: float) -> None:

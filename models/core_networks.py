@@ -64,5 +64,12 @@ def _depth_anything_3(network: Any, crops: Tensor) -> Tensor:
 def _moge(model: Any, crops: Tensor) -> Tensor:
     # Left to itself, it enlarges every crop to its greatest size, at three times the cost.
     tokens = max(model.num_tokens_range[0], crops[0, 0].numel() // PATCH**2)
-    depth: Tensor = model.infer(crops, num_tokens=tokens, force_projection=False)["depth"]
+    try:
+        depth: Tensor = model.infer(crops, num_tokens=tokens, force_projection=False)["depth"]
+    except RuntimeError as error:
+        if "not implemented for 'Half'" not in str(error):
+            raise
+        raise DepthBoostError(
+            "Start ComfyUI with --fp32-text-enc. Without it, MoGe runs in float16 on the CPU, which cannot do that."
+        ) from error
     return depth

@@ -44,9 +44,12 @@ def crops_that_fit(device: torch.device, bytes_per_crop: int) -> int:
     """A CPU gains nothing from batches; a GPU takes what fits in half of its free memory."""
     if device.type == "cpu":
         return 1
-    if device.type in ("cuda", "xpu"):
-        card = getattr(torch, device.type)
-        free = card.mem_get_info(device)[0] + card.memory_reserved(device) - card.memory_allocated(device)
+    if device.type == "cuda":
+        cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+        free = torch.cuda.mem_get_info(device)[0] + cached
+    elif device.type == "xpu":
+        # An integrated one cannot say what is free.
+        free = torch.xpu.get_device_properties(device).total_memory - torch.xpu.memory_allocated(device)
     elif device.type == "mps":
         free = torch.mps.recommended_max_memory() - torch.mps.current_allocated_memory()
     else:

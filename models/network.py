@@ -1,6 +1,5 @@
 """A loaded depth model on a device, at a precision, behind the core's Backend."""
 
-import logging
 from contextlib import nullcontext
 
 import torch
@@ -8,6 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from ..boost_core.backend import Backend
+from ..boost_core.notices import notify
 from ..boost_core.spec import BackendSpec
 from . import cpu_kernels
 from .catalogue import Model
@@ -62,7 +62,7 @@ class Network(nn.Module):
             maps: Tensor = self.body(inputs)
         # float16 ends at 65,504, which some networks pass on some pictures.
         if inputs.dtype == torch.float16 and not maps.isfinite().all():
-            logging.getLogger(__name__).warning("The depth network overflowed in float16, so it now runs in float32.")
+            notify("The depth network overflowed in float16, so it now runs in float32.")
             self._cast(torch.float32, [])
             return self.forward(crops)
         return maps[..., margin:-margin, margin:-margin] if margin else maps

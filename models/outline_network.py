@@ -15,7 +15,7 @@ from einops import rearrange
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from ..boost_core.ops import dilate, inverse_3x3
+from ..boost_core.ops import cell_means, dilate, inverse_3x3
 from ..boost_core.outlines import CELL
 from .unet import UNet
 
@@ -57,7 +57,7 @@ class OutlineNetwork(nn.Module):
 
     def forward(self, depth: Tensor, colour: Tensor) -> Tensor:
         """An OutlineFinder."""
-        cell_depth, cell_colour = F.avg_pool2d(depth, CELL), F.avg_pool2d(colour, CELL)
+        cell_depth, cell_colour = cell_means(depth, CELL), cell_means(colour, CELL)
         steps = _steps(cell_depth, cell_colour)
         brightness_vote, texture = _texture(colour, cell_colour, steps.colour_vote[1])
         outputs = self.unet.run(torch.cat([*steps.features, texture], 1)) * LOGIT_GAIN

@@ -1,7 +1,7 @@
 """A simulated accelerator, `sim`. Its tensors keep their values on the CPU, but behave as a GPU's do.
 
-It refuses to mix devices, counts launches and waits, and can run out of memory. It runs the CPU's kernels, so it says
-nothing about cuDNN, MPS or ROCm.
+It refuses to mix devices, counts launches and waits, and can run out of memory. It has the limits that are known of
+CUDA and MPS, but runs the CPU's kernels, so it says nothing about any others.
 """
 
 import weakref
@@ -25,6 +25,8 @@ READS = {"_local_scalar_dense", "nonzero", "equal", "masked_select"}
 NO_KERNEL = {"empty", "empty_like", "empty_strided", "new_empty", "_unsafe_view", "_local_scalar_dense", "detach_"}
 # A GPU has kernels of its own for these, so their decompositions would be counted wrongly.
 FUSED = {"scaled_dot_product_attention", "linear"}
+# How many times CUDA's antialiased resizing can shrink a side.
+MAX_SHRINKING = {"_upsample_bilinear2d_aa": 94, "_upsample_bicubic2d_aa": 47}
 
 
 @dataclass
@@ -32,6 +34,7 @@ class Usage:
     """waits: reads and copies between devices, each of which stalls the host. limit and peak are in bytes."""
 
     limit: float = float("inf")
+    tf32: bool = False
     launches: int = 0
     waits: int = 0
     peak: int = 0
@@ -85,6 +88,7 @@ class _Kernels(TorchDispatchMode):
         self._count(operator, name, args, leaves, stays)
 
         plain_args, plain_kwargs = tree_map_only(OnDevice, lambda tensor: tensor.held, (args, kwargs))
+        plain_args = _as_on_a_gpu(name, plain_args, self.usage.tf32)
         result = operator(*plain_args, **(plain_kwargs | ({"device": "cpu"} if "device" in kwargs else {})))
         if operator._schema.is_mutable:
             return kwargs.get("out", args[0])
@@ -128,14 +132,31 @@ class _Shortcuts(TorchFunctionMode):
         return function(*args, **kwargs)
 
 
+def _as_on_a_gpu(name, args, tf32):
+    if name == "avg_pool2d":
+        raise RuntimeError("MPS pools wrongly. Use ops.cell_means or ops.window_means.")
+    if name in MAX_SHRINKING and any(
+        before > MAX_SHRINKING[name] * after for before, after in zip(args[0].shape[2:], args[1], strict=True)
+    ):
+        raise RuntimeError("Too much shared memory required")
+    if tf32 and name == "convolution":
+        return (_in_tf32(args[0]), _in_tf32(args[1]), *args[2:])
+    return args
+
+
+def _in_tf32(values):
+    """With ten bits of mantissa, as cuDNN convolves by default."""
+    return ((values.view(torch.int32) + 0x1000) & ~0x1FFF).view(torch.float32)
+
+
 def _names_device(value):
     return isinstance(value, torch.device) and value.type == DEVICE.type
 
 
 @contextmanager
-def second_device(limit=float("inf")):
-    """Makes DEVICE usable in this thread, and gives what is done on it."""
-    usage, overwrites = Usage(limit), torch.__future__.get_overwrite_module_params_on_conversion()
+def second_device(limit=float("inf"), tf32=False):
+    """Makes DEVICE usable in this thread, and gives what is done on it. tf32: it convolves as CUDA does."""
+    usage, overwrites = Usage(limit, tf32), torch.__future__.get_overwrite_module_params_on_conversion()
     torch.__future__.set_overwrite_module_params_on_conversion(True)
     try:
         with _Shortcuts(), _Kernels(usage):

@@ -1,20 +1,42 @@
 """What can be checked of the GPU paths on any machine, and CUDA itself where there is one."""
 
+import importlib
+from contextlib import nullcontext
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
+import torch.nn.functional as F
+from hypothesis import given
+from hypothesis import strategies as st
 from second_device import DEVICE, second_device
+from skimage.data import astronaut
 from standins import SPEC, backend, correlation, look, scene
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
-from depth_boost import Backend, Settings, boost, defocus, depth_of_field, load_backend, load_merger, plan
+from depth_boost import (
+    Backend,
+    DepthBoostError,
+    DepthMap,
+    Settings,
+    boost,
+    defocus,
+    depth_of_field,
+    edit_depth,
+    load_backend,
+    load_merger,
+    plan,
+)
+from depth_boost.boost_core import ops
 from depth_boost.boost_core.estimate import estimate
 from depth_boost.boost_core.lens import GRAIN, Lens, develop, expose
 from depth_boost.boost_core.merging import merge
-from depth_boost.boost_core.ops import Pictures, Size
+from depth_boost.boost_core.ops import Pictures, Size, cell_means, resize, view, window_means
+from depth_boost.boost_core.outputs import to_grey
 from depth_boost.models.catalogue import MODELS
-from depth_boost.models.devices import working_bytes
+from depth_boost.models.devices import crops_that_fit, working_bytes
 from depth_boost.models.load import load_network
 from depth_boost.models.outline_network import find_outlines
 
@@ -119,6 +141,61 @@ def test_launches_waits_and_memory_at_4k_stay_within_their_budgets():
             develop(expose(floats, depth, 0.9, 1.3, Lens(0.05, grain=GRAIN), None, find_outlines, DEVICE), floats)
     assert boosting.launches < 2100 and boosting.waits <= 10 and boosting.peak < working_bytes(size)
     assert lens.launches < 1800 and lens.waits <= 15 and lens.peak < working_bytes(size, 240)
+
+
+def test_the_widest_softening_at_4k_stays_within_what_cuda_can_shrink():
+    depth = DepthMap.of(torch.from_numpy(scene(0, 2160, 3840)[1]))
+    with second_device():
+        found = to_grey(depth, soften=10, device=DEVICE)
+        with pytest.raises(RuntimeError, match="shared memory"):
+            F.interpolate(torch.ones(1, 1, 1, 200, device=DEVICE), (1, 2), mode="bilinear", antialias=True)
+    assert torch.allclose(found, to_grey(depth, soften=10), atol=1e-4)
+
+
+@pytest.mark.parametrize("size", [Size(1, 1), Size(3, 40), Size(50, 2)])
+def test_any_shrinking_is_alike_on_both_devices(size):
+    picture = Pictures(scene(0, 900, 1200)[0])[0]
+    with second_device():
+        found = [resize(picture.to(DEVICE) / 255, size).cpu(), view(picture.to(DEVICE), size).cpu()]
+    at_once = F.interpolate(picture / 255, size, mode="bilinear", antialias=True)
+    assert torch.allclose(found[0], at_once, atol=0.005) and torch.allclose(
+        found[1], view(picture, size), atol=2.5 / 255
+    )
+
+
+@given(st.integers(3, 30), st.integers(3, 30), st.integers(1, 9))
+def test_means_over_cells_and_windows_are_the_cpus(height, width, side):
+    values = torch.rand(2, 3, height, width, generator=torch.Generator().manual_seed(0))
+    for pool in (lambda each: cell_means(each, side), lambda each: window_means(each, 2 + side % 2, min(1, side % 3))):
+        with second_device():
+            found = pool(values.to(DEVICE)).cpu()
+        assert torch.allclose(found, pool(values), atol=1e-6)
+
+
+def test_tf32_does_not_move_a_snapped_stroke():
+    image = torch.from_numpy(astronaut())
+    depth, stroke = torch.linspace(0, 1, 512).expand(512, -1), torch.zeros(512, 512)
+    stroke[20:230, 150:300] = 1
+    with second_device(tf32=True):
+        found = edit_depth(depth, stroke, "offset", image=image.to(DEVICE), offset=1).cpu()
+    assert (found - edit_depth(depth, stroke, "offset", image=image, offset=1)).abs().max() < 0.05
+
+
+def test_an_integrated_intel_gpu_gets_a_batch_size(monkeypatch):
+    def unsupported(device):
+        raise RuntimeError("The device doesn't support querying the available free memory.")
+
+    monkeypatch.setattr(torch.xpu, "mem_get_info", unsupported)
+    monkeypatch.setattr(torch.xpu, "get_device_properties", lambda _: SimpleNamespace(total_memory=4 << 30))
+    monkeypatch.setattr(torch.xpu, "memory_allocated", lambda _: 2 << 30)
+    assert crops_that_fit(torch.device("xpu"), 1 << 28) == 4
+
+
+@pytest.mark.parametrize(("version", "refused"), [("2.5.1+cu124", True), ("2.8.0a0+git1", False), ("2.10.0", False)])
+def test_an_older_torch_is_refused_in_plain_words(monkeypatch, version, refused):
+    monkeypatch.setattr(torch, "__version__", type(torch.__version__)(version))
+    with pytest.raises(DepthBoostError, match=r"or later, and this is 2\.5\.1") if refused else nullcontext():
+        importlib.reload(ops)
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")

@@ -10,7 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..ops import Size, constant, gradient, mean, resize, spread
+from ..ops import Size, cell_means, constant, gradient, mean, resize, spread, window_means
 
 # The pyramid halves until the long side is this small.
 COARSEST_SIDE = 24
@@ -31,7 +31,7 @@ def standardised(grey: Tensor) -> Tensor:
 
 def box_blur(values: Tensor, radius: int = 1) -> Tensor:
     """The mean over a square. Flow takes dozens on tiny grids, where the number of operations is the whole cost."""
-    return F.avg_pool2d(values, 2 * radius + 1, 1, radius, count_include_pad=False)
+    return window_means(values, 2 * radius + 1, radius)
 
 
 def find_flow(earlier: Tensor, current: Tensor) -> Tensor:
@@ -50,7 +50,7 @@ def _refined(flow: Tensor, pair: Tensor, iterations: int) -> Tensor:
     earlier, current = pair.split(1, 1)
 
     def windowed(values: Tensor) -> Tensor:
-        return box_blur(F.avg_pool2d(values, CELL, ceil_mode=True))
+        return box_blur(cell_means(values, CELL))
 
     down, across = gradient(current)
     slopes = torch.cat([across, down], 1)

@@ -3,10 +3,9 @@
 from typing import NamedTuple
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
-from ..ops import Size, dilate, fade, luma, resize, slope, smoothstep, spread, view
+from ..ops import Size, cell_means, dilate, fade, luma, resize, slope, smoothstep, spread, view
 from .fitting import fit_line
 from .flow import CELL, box_blur, centres, find_flow, standardised, warp
 from .shots import BLANK_SPAN, CLEAR_CONTRAST
@@ -37,7 +36,7 @@ class Look(NamedTuple):
     @staticmethod
     def of(picture: Tensor, device: torch.device | None) -> "Look":
         colour = view(picture, Size.of(picture.shape).within(MOTION_SIDE), device).contiguous()
-        grey, coarse = luma(colour), F.avg_pool2d(colour, CELL, ceil_mode=True)
+        grey, coarse = luma(colour), cell_means(colour, CELL)
         span = (coarse.amax((2, 3)) - coarse.amin((2, 3))).max()
         return Look(colour, grey, (spread(grey) * (span > BLANK_SPAN)).item())
 
@@ -72,7 +71,7 @@ class Follower:
         came_from_inside = (flow + centres(Size.of(flow.shape), flow.device)).abs().amax(1, keepdim=True) < 1
         mismatch = dilate(smoothstep(resize(error.abs().amax(1, keepdim=True), size), *MISMATCH), 1)
 
-        change = F.avg_pool2d(luma(error), CELL, ceil_mode=True)
+        change = cell_means(luma(error), CELL)
         self._change = change if self._change is None else change + CHANGE_MEMORY * warp(self._change, flow)
         trust = fade(self._change.abs().median(), *DISSOLVING)
         # In a fade in, each frame knows better than the one before.
@@ -87,6 +86,6 @@ class Follower:
 def _difference(earlier: Tensor, look: Look) -> Tensor:
     """In contrasts, once each channel has the exposure that fits most of the picture."""
     contrast = max(look.contrast, NOISY_CONTRAST)
-    before, after = (F.avg_pool2d(each, CELL, ceil_mode=True) for each in (earlier, look.colour))
+    before, after = (cell_means(each, CELL) for each in (earlier, look.colour))
     line = fit_line(before, after, torch.ones_like(before), contrast * 3)
     return (look.colour - line.applied(earlier)) / contrast

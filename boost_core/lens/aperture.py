@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from ..errors import check_range
+from ..ops import cell_means
 
 MAX_BLADES = 12
 # Samples along each side of a pixel, for an antialiased rim.
@@ -63,5 +63,5 @@ class Aperture:
             for way in (1, -1):
                 distance = distance.maximum(torch.hypot(across + way * shift_across, up + way * shift_up))
         edge = (RING_BRIGHTNESS - 1) * distance**6 if self.rim > 0 else distance**2
-        light = F.avg_pool2d((distance <= 1) * (1 + self.rim * edge), samples)
+        light = cell_means((distance <= 1) * (1 + self.rim * edge), samples)
         return light / light.sum((1, 2), keepdim=True)

@@ -5,11 +5,10 @@ from functools import cache
 from typing import NamedTuple
 
 import torch
-import torch.nn.functional as F
 from einops import rearrange
 from torch import Tensor
 
-from ..ops import TINY, Size, blur, dilate, luma, resize
+from ..ops import TINY, Size, blur, cell_means, dilate, luma, resize
 
 # Grain is measured in blocks of this side, at most this many along each side of the picture.
 BLOCK = 16
@@ -58,7 +57,7 @@ def lost_grain(sharp: Tensor, blurred: Tensor, grain: Grain, seed: int) -> Tenso
     """(1, 1, H, W): fresh grain that makes up what (1, 3, H, W) sRGB `blurred` has lost of `sharp`'s."""
     size = Size.of(sharp.shape)
     greys = torch.cat([luma(each).clamp_(0, 1) for each in (sharp, blurred)], 1)
-    energies = F.avg_pool2d(blur(greys, SIGMA).sub_(greys).square_(), BLOCK // 2, ceil_mode=True)
+    energies = cell_means(blur(greys, SIGMA).sub_(greys).square_(), BLOCK // 2)
     before, after = energies.clamp_(max=grain.strength**2).split(1, 1)
     # The most that is left nearby counts, so that none is added beside what stayed sharp.
     amount = (before - dilate(after, 1)).clamp_(min=0).sqrt_().mul_(grain.gain)

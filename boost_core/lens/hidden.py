@@ -2,10 +2,9 @@
 
 import math
 
-import torch.nn.functional as F
 from torch import Tensor
 
-from ..ops import Size, blur, dilate, push_pull
+from ..ops import Size, blur, cell_means, dilate, push_pull
 
 # The guess is smooth, so it is made on cells of two pixels, or of this share of the short side if that is more.
 CELL_SHARE = 1 / 540
@@ -19,5 +18,5 @@ def guess_hidden(canvas: Tensor, hidden: Tensor, image: Size, radius: float) -> 
     cell = 2 ** max(1, round(CELL_SHARE * min(image)).bit_length() - 1)
     # Every pixel of the finest cells is sampled, and four of a larger one.
     step = cell // 2
-    known = F.avg_pool2d(canvas[..., ::step, ::step] * ~hidden[..., ::step, ::step], 2, ceil_mode=True)
+    known = cell_means(canvas[..., ::step, ::step] * ~hidden[..., ::step, ::step], 2)
     return push_pull(known) * blur(dilate((known[:, -1:] > 0).float(), math.ceil(radius / cell)), 0.7)

@@ -5,10 +5,9 @@ grid, so the cost is small and the answer applies at any resolution.
 """
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
-from ..ops import inverse_3x3
+from ..ops import cell_means, inverse_3x3, window_means
 
 # A window is two cells a side, each of this many pixels.
 MATTING_CELL = 4
@@ -23,7 +22,7 @@ ROUNDS, OVERSHOOT = 12, 1.6
 def cell_moments(light: Tensor, alpha: Tensor) -> Tensor:
     """(5, 4, h, w): each cell's mean of (red, green, blue, 1, alpha) times (red, green, blue, 1)."""
     terms = torch.cat([light, torch.ones_like(alpha), alpha], 1)
-    return F.avg_pool2d(terms[:, :4] * terms.transpose(0, 1), MATTING_CELL)
+    return cell_means(terms[:, :4] * terms.transpose(0, 1), MATTING_CELL)
 
 
 def inverse_covariance(products: Tensor, mean: Tensor, noise: float) -> Tensor:
@@ -48,7 +47,7 @@ def matting_planes(moments: Tensor, freedom: Tensor) -> Tensor:
         """From each cell's mean of alpha times the terms, the mean of its windows' least-squares planes."""
         by_colour, level = _windows(sums).split([3, 1], 1)
         slope = (inverse * by_colour.addcmul(mean, level, value=-1)).sum(1)[None]
-        return F.avg_pool2d(torch.cat([slope, level - (slope * mean).sum(1, keepdim=True)], 1), 2, 1)
+        return window_means(torch.cat([slope, level - (slope * mean).sum(1, keepdim=True)], 1), 2)
 
     earlier = planes = fitted(guess)
     products, guess = products * freedom, guess * (1 - freedom)
@@ -58,4 +57,4 @@ def matting_planes(moments: Tensor, freedom: Tensor) -> Tensor:
 
 
 def _windows(cells: Tensor) -> Tensor:
-    return F.avg_pool2d(cells, 2, 1, 1, count_include_pad=False)
+    return window_means(cells, 2, 1)

@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..ops import Size, blur, dilate, erode, fade, masked_blur, ramp, resize, smoothstep
+from ..ops import Size, blur, cell_means, dilate, erode, fade, masked_blur, ramp, resize, smoothstep
 from .matting import MATTING_CELL, cell_moments, inverse_covariance, matting_planes
 
 # In cells: how far strands are followed outside an outline and gaps inside it, and how far a side's depth is carried.
@@ -43,12 +43,12 @@ class Strands(NamedTuple):
 def find_strands(light: Tensor, sides: Tensor, alpha: Tensor, shows: Callable[[Tensor], Tensor]) -> Strands:
     """From each pixel's linear RGB, its far and its near depth, and alpha. `shows`: whether a depth is sharp enough."""
     size, depth = Size.of(light.shape), _mixed(sides, alpha)
-    level, softness = F.avg_pool2d(torch.cat([depth, alpha * (1 - alpha)], 1), MATTING_CELL).split(1, 1)
+    level, softness = cell_means(torch.cat([depth, alpha * (1 - alpha)], 1), MATTING_CELL).split(1, 1)
     far, near = erode(level, OUTSIDE + 3), dilate(level, OUTSIDE + 3)
     start, step = resize(torch.cat([far, (near - far).clamp_(min=LEAST_STEP)], 1), size).split(1, 1)
     guess = _mixed(smoothstep((sides - start).div_(step), *SIDES), alpha)
 
-    share = F.avg_pool2d(guess, MATTING_CELL)
+    share = cell_means(guess, MATTING_CELL)
     shares = torch.cat([1 - share, share])
     pure = erode(smoothstep(shares, 0.9, 1), 1).add_(shares.square().square_(), alpha=1e-3)
     outline = (dilate(share, 1) - erode(share, 1) > 0.5).float()
@@ -59,7 +59,7 @@ def find_strands(light: Tensor, sides: Tensor, alpha: Tensor, shows: Callable[[T
     outline *= smoothstep(_separation(moments, pure), *SEPARATIONS)
     # Matting knows two surfaces. A third, between them in depth, would be taken for a mixture of the two.
     offsets = (sides - resize(torch.cat([far, near]), size)).abs_().amin(0, keepdim=True).div_(step)
-    third = erode(F.avg_pool2d(_mixed(smoothstep(offsets, *THIRD), alpha), MATTING_CELL), 1)
+    third = erode(cell_means(_mixed(smoothstep(offsets, *THIRD), alpha), MATTING_CELL), 1)
     reach = torch.where(share < 0.5, dilate(outline, OUTSIDE), dilate(outline, INSIDE))
     band = blur(reach * (1 - dilate(third, 3)), 0.7)
 

@@ -88,7 +88,7 @@ class Surfaces:
 def _pooled(values: Tensor) -> Tensor:
     """The sum over all parts of each square of four cells."""
     if not values.is_cpu:
-        return F.avg_pool2d(values.sum(0, keepdim=True), 2, divisor_override=1)
+        return values.unfold(2, 2, 2).unfold(3, 2, 2).sum((0, 4, 5))[None]
     first, second, *others = (rows for part in values.split(1) for rows in (part[:, :, ::2], part[:, :, 1::2]))
     rows = reduce(Tensor.add_, others, first + second)
     return rows[..., ::2] + rows[..., 1::2]

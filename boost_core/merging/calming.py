@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..ops import Size, blur, dilate, fade, masked_blur, resize, slope, smoothstep, span_of, view
+from ..ops import Size, blur, cell_means, dilate, fade, masked_blur, resize, slope, smoothstep, span_of, view
 
 # The work is done at this short side. Blotches are far larger than its pixels.
 SIDE = 192
@@ -73,7 +73,7 @@ def _near_edges(colour: Tensor) -> Tensor:
 
 def _dark_sky(before: Tensor, colour: Tensor, near_edges: Tensor) -> tuple[Tensor, Tensor]:
     """Where the photo is plain and dark and the whole view has it far away; and how near it may be there."""
-    small = F.avg_pool2d(colour, 4)
+    small = cell_means(colour, 4)
     dark = fade(small.amax(1, keepdim=True), *DARK)
     open_sky = dark * (1 - near_edges) * fade(before, *FAR)
     # It goes on between and beside things, as far as it keeps its colour.

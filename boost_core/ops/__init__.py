@@ -43,7 +43,11 @@ from .pictures import (
     white_level,
 )
 from .points import Points, value_at
+from .pooling import cell_means, window_means
 from .strips import home_of, in_strips, resized_strips, strip_rows
+from .versions import check_torch
+
+check_torch()
 
 __all__ = [
     "TINY",
@@ -57,6 +61,7 @@ __all__ = [
     "as_tensor",
     "as_unit_floats",
     "blur",
+    "cell_means",
     "check_finite",
     "check_levels",
     "constant",
@@ -91,4 +96,5 @@ __all__ = [
     "value_at",
     "view",
     "white_level",
+    "window_means",
 ]

@@ -17,6 +17,9 @@ KNOWN_SHARE = 0.05
 # A GPU spends longer starting a small operation than doing it. It blurs with all taps at once, if that makes no more
 # values than this.
 VALUES_AT_ONCE = 1 << 24
+# CUDA refuses to shrink by about 94 times at once, or half of that bicubically. Past the first, the last stage is by
+# the second.
+MAX_SHRINKING, STAGE = 32, 8
 
 
 def resize(values: Tensor, size: Size) -> Tensor:
@@ -26,14 +29,27 @@ def resize(values: Tensor, size: Size) -> Tensor:
     if size.height > 3 * values.shape[2] and size.width > 3 * values.shape[3]:
         values = resize(values, size.scaled(0.5))
     shrinks = size.height < values.shape[2] or size.width < values.shape[3]
-    return F.interpolate(values, size, mode="bilinear", antialias=shrinks)
+    return resample(values, size, "bilinear") if shrinks else F.interpolate(values, size, mode="bilinear")
+
+
+def resample(values: Tensor, size: Size, mode: str) -> Tensor:
+    """Antialiased. Every device shrinks in the same stages, so that all give the same result."""
+    stage = Size(
+        *(
+            side * STAGE if before > MAX_SHRINKING * side else side
+            for before, side in zip(values.shape[2:], size, strict=True)
+        )
+    )
+    if stage != size:
+        values = resample(values, stage, mode)
+    return F.interpolate(values, size, mode=mode, antialias=True)
 
 
 def resize_depth(values: Tensor, size: Size) -> Tensor:
     """Bicubic when it enlarges, so that slopes show no facets, but never past nearby values, so steps do not ring."""
     if size.area <= Size.of(values.shape).area:
         return resize(values, size)
-    smooth = F.interpolate(values, size, mode="bicubic", antialias=True)
+    smooth = resample(values, size, "bicubic")
     smooth.clamp_(min=F.interpolate(erode(values, 1), size, mode="nearest-exact"))
     return smooth.clamp_(max=F.interpolate(dilate(values, 1), size, mode="nearest-exact"))
 

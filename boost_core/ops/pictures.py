@@ -11,12 +11,11 @@ from typing import TypeVar
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from einops import rearrange
 from torch import Tensor
 
 from ..errors import DepthBoostError, check_pixels
-from .filters import resize
+from .filters import resample, resize
 from .geometry import Size
 from .strips import home_of, strip_rows
 
@@ -200,11 +199,11 @@ class Pictures(Sequence[Tensor]):
 def view(picture: Tensor, size: Size, device: torch.device | None = None) -> Tensor:
     """The picture at another size, as float32 in 0..1 on `device`."""
     if picture.is_cpu and Size.of(picture.shape) != size:
-        picture = F.interpolate(picture, size, mode="bicubic", antialias=True)
+        picture = resample(picture, size, "bicubic")
     elif Size.of(picture.shape) != size:
         # Only a CPU resizes eight bits as they are: across and then down, rounding halves up after each.
-        for step in ((picture.shape[2], size.width), size):
-            picture = F.interpolate(picture.float(), step, mode="bicubic", antialias=True)
+        for step in (Size(picture.shape[2], size.width), size):
+            picture = resample(picture.float(), step, "bicubic")
             picture = picture.add_(0.501).floor_().clamp_(0, 255)
     return picture.to(device).float().div_(255)
 

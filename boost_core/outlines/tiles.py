@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..ops import TINY, Size, blur, dilate, smoothstep
+from ..ops import TINY, Size, blur, cell_means, dilate, smoothstep
 from .sides import BLOCK, CELL, RULE_CHANNELS, OutlineFinder, rule_of
 from .steps import find_steps
 
@@ -33,7 +33,7 @@ def find_rule(
     wanted: from 0 to 1, whether a step matters that has this depth on one of its sides.
     """
     cells = Size.of(depth.shape).scaled(1 / CELL)
-    far, near, steps = find_steps(F.avg_pool2d(depth, CELL), 1)
+    far, near, steps = find_steps(cell_means(depth, CELL), 1)
     if wanted:
         steps *= wanted(torch.cat([far, near], 1)).amax(1, keepdim=True)
     near_steps = blur(dilate(steps, STEP_REACH), 2)

@@ -1,11 +1,14 @@
 """Depth as a grey image."""
 
+from numbers import Real
+
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from ..depth_map import DepthMap
-from ..errors import check_choice, check_pixels, check_range
+from ..errors import DepthBoostError, check_choice, check_pixels, check_range
 from ..ops import Size, blur, dilate, resize_depth
 from ..spec import POLARITIES
 
@@ -34,8 +37,7 @@ def to_grey(
     check_range("gamma", gamma, 0.1, 10)
     check_range("soften", soften, 0, MAX_RADIUS_PERCENT)
     check_range("dilate_near", dilate_near, 0, MAX_RADIUS_PERCENT)
-    target = Size(*size) if size else depth.size
-    check_pixels(*target)
+    target = depth.size if size is None else _checked(size)
     grey = DepthMap(depth.values.to(device), depth.quantiles).normalised(outlier_percent).clamp_(0, 1)[None, None]
     if fit == "crop":
         kept = target.scaled(min(depth.size.height / target.height, depth.size.width / target.width))
@@ -48,6 +50,13 @@ def to_grey(
         grey = blur(grey, soften / 100 * min(target))
     grey = grey[0, 0].clamp_(0, 1).pow_(1 / gamma)
     return (grey if polarity == "near is white" else 1 - grey).to(depth.values.device)
+
+
+def _checked(size: tuple[int, int]) -> Size:
+    if np.shape(size) != (2,) or not all(isinstance(side, Real) and float(side).is_integer() for side in size):
+        raise DepthBoostError(f"Give size as (height, width), in whole pixels; it is {size}.")
+    check_pixels(*size)
+    return Size(*map(int, size))
 
 
 def _dilate_round(values: Tensor, radius: int) -> Tensor:

@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..ops import Size, blur, dilate, erode, luma, resize, smoothstep, view
+from ..ops import Size, blur, cell_means, dilate, erode, luma, resize, smoothstep, view
 from ..outlines import OutlineFinder, snap
 
 WORKING_SIDE = 512
@@ -75,7 +75,8 @@ def _swatch_shares(colour: Tensor, band: Tensor) -> Tensor:
         swatches = (members.T @ samples + swatches) / (members.sum(0)[:, None] + 1)
     variance = misses.square().mean() + COLOUR_NOISE**2
     # Of the squared distance, the pixel's own term is the same for every swatch.
-    closeness = F.conv2d(colour, swatches[..., None, None], -swatches.square().sum(1) / 2)
+    # It is not a convolution, which CUDA would round to ten bits.
+    closeness = torch.einsum("nchw,sc->nshw", colour, swatches) - swatches.square().sum(1)[:, None, None] / 2
     return (closeness / variance).softmax(1)
 
 
@@ -83,7 +84,7 @@ def _evidence(shares: Tensor, chosen: Tensor, radius: int, limit: float) -> Tens
     """Log odds of being inside: how much more common a pixel's colour is inside the stroke nearby than outside."""
 
     def histogram(weights: Tensor) -> Tensor:
-        counts = blur(F.avg_pool2d(shares * weights, CELL, ceil_mode=True), MODEL_REACH * radius / CELL)
+        counts = blur(cell_means(shares * weights, CELL), MODEL_REACH * radius / CELL)
         return (counts + 1e-4) / (counts + 1e-4).sum(1, keepdim=True)
 
     odds = (histogram(chosen) / histogram(1 - chosen)).log().clamp(-limit, limit)
