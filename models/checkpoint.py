@@ -1,4 +1,4 @@
-"""Reading a single-file checkpoint safely, and telling from its keys what it is."""
+"""Reading a single-file checkpoint as plain tensors, and telling from its keys what it is."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -32,7 +32,7 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except Exception as error:
         refused = isinstance(error, UnpicklingError)
-        cause = "it is not a file of plain tensors, and code is never unpickled" if refused else str(error)
+        cause = "it is not a file of plain tensors, so it is refused" if refused else str(error)
         raise DepthBoostError(
             f"Cannot load {path}: {cause.partition(chr(10))[0].rstrip('.') or 'it ends too early'}. "
             "If it is damaged or half-downloaded, delete it and fetch it again."

@@ -20,7 +20,7 @@ STEPS = ("do_rescale", "do_normalize", "do_resize", "do_pad", "do_convert_rgb")
 def describe(name_or_path: str | Path) -> Model:
     if isinstance(name_or_path, str) and name_or_path in MODELS:
         return MODELS[name_or_path]
-    path = Path(name_or_path)
+    path = Path(name_or_path).expanduser()
     if path.is_dir():
         with reading(path):
             return _describe_folder(path)

@@ -45,7 +45,7 @@ def load_network(
 ) -> Network:
     """Prepared for `device` but still on the CPU, so that a host can decide when to move it."""
     named = MODELS.get(name_or_path) if isinstance(name_or_path, str) else None
-    path = fetch(named, folders, progress) if named else Path(name_or_path)
+    path = fetch(named, folders, progress) if named else Path(name_or_path).expanduser()
     if path.is_file():
         tensors = read_tensors(path)
         model = model_named(identify(tensors, path), path)

@@ -1,31 +1,26 @@
 """Finding a model's files: on disk first, then by one download."""
 
-import json
 import os
-import pickle
-import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from safetensors import SafetensorError, safe_open
-
 from ..boost_core.errors import DepthBoostError
 from .catalogue import MODELS, Model
+from .whole_files import is_whole_model
 
 if TYPE_CHECKING:
     from .download import DownloadProgress
 
 # Deep enough for controlnet_aux's `publisher/repository/file` and the hub's `repository/snapshots/commit/file`.
 SEARCH_DEPTH = 3
-WEIGHTS = ("model.safetensors", "pytorch_model.bin")
 
 
 def search_folders(given: Sequence[str | Path] = ()) -> list[Path]:
     """Where models are looked for. The first is where users are told to put them."""
     named = [*given, *os.environ.get("DEPTH_BOOST_MODELS", "").split(os.pathsep)]
     folders = [*named, Path.home() / ".cache" / "depth-boost", os.environ.get("AUX_ANNOTATOR_CKPTS_PATH")]
-    return [Path(folder) for folder in folders if folder]
+    return [Path(folder).expanduser() for folder in folders if folder]
 
 
 def find_file(names: Sequence[str], folders: Sequence[Path]) -> Path | None:
@@ -52,31 +47,6 @@ def find(model: Model, folders: Sequence[Path]) -> Path | None:
     return find_file(model.files, folders)
 
 
-def is_whole_model(folder: Path) -> bool:
-    """Whether a `transformers` folder has its configuration and all of its weights, to the last byte."""
-    try:
-        indices = [json.loads(path.read_bytes())["weight_map"] for path in folder.glob("*.index.json")]
-        choices = [[name] for name in WEIGHTS] + [set(index.values()) for index in indices]
-        has_weights = any(all(_is_whole(folder / name) for name in names) for names in choices)
-        return has_weights and (folder / "config.json").is_file()
-    except (OSError, ValueError, KeyError):
-        return False
-
-
-def _is_whole(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    if path.suffix == ".safetensors":
-        try:
-            with safe_open(path, "numpy"):
-                return True
-        except SafetensorError:
-            return False
-    # A zip keeps its index at its end. Older pickles have no way to tell.
-    with path.open("rb") as file:
-        return file.read(1) == pickle.PROTO or zipfile.is_zipfile(path)
-
-
 def fetch(model: Model, folders: Sequence[Path], progress: "DownloadProgress | None" = None) -> Path:
     if path := find(model, folders):
         return path
@@ -94,7 +64,8 @@ def fetch(model: Model, folders: Sequence[Path], progress: "DownloadProgress | N
         state = f"is half-downloaded in {halves[0]}" if halves else "is not on disk"
         raise DepthBoostError(
             f"{model.name} {state}, and downloading it failed ({cause_of(error)}). Check the connection and try again. "
-            "Behind a proxy, set HTTPS_PROXY; to use a mirror, set HF_ENDPOINT to its address. Or put config.json and "
+            "Behind a proxy, set HTTPS_PROXY, and SSL_CERT_FILE if it has its own certificate; "
+            "to use a mirror, set HF_ENDPOINT to its address. Or put config.json and "
             f"{model.weights} from https://huggingface.co/{model.repository} in {folders[0] / model.name}. "
             f"{_on_disk(folders)}"
         ) from error

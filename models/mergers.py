@@ -51,6 +51,7 @@ def _locate(merger: str | Path, folders: Sequence[Path]) -> Path:
             f"Get {PAPER_MERGER_FILE} from {PAPER_MERGER_PUBLISHER}, and put it in {folders[0]}; "
             "or choose another merger."
         )
-    if not Path(merger).is_file():
+    path = Path(merger).expanduser()
+    if not path.is_file():
         raise DepthBoostError(f"{str(merger)!r} is neither a file nor one of the mergers: {', '.join(MERGERS)}.")
-    return Path(merger)
+    return path

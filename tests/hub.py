@@ -12,10 +12,17 @@ class Handler(BaseHTTPRequestHandler):
         hub = self.server
         content = (hub.folder / self.path.rpartition("/")[2]).read_bytes()
         start = int(self.headers.get("Range", "bytes=0-")[6:-1])
-        self.send_response(hub.status or (206 if start else 200))
-        self.send_header("ETag", hashlib.sha256(content).hexdigest())
-        self.send_header("X-Repo-Commit", "c" * 40)
-        self.send_header("Content-Length", str(len(content) - start))
+        if self.command in hub.busy:
+            hub.busy.remove(self.command)
+            status = 429
+        else:
+            status = hub.status or (416 if start == len(content) else 206 if start else 200)
+        headers = {"ETag": hashlib.sha256(content).hexdigest(), "X-Repo-Commit": "c" * 40}
+        headers |= {"Content-Length": str(len(content) - start), **hub.headers}
+        self.send_response(status)
+        for name, value in headers.items():
+            if value:
+                self.send_header(name, value)
         self.end_headers()
         return content[start:], start
 
@@ -32,10 +39,16 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def serving(folder):
-    """status: of every answer. limit: the bytes sent before each hangs up, or `stalls`. alter: changes them."""
+def serving(folder, tls=None):
+    """status: of every answer. limit: the bytes sent before each hangs up, or `stalls`. alter: changes them.
+
+    busy: the methods whose next request gets error 429. headers: in place of its own. tls: a server's SSL context.
+    """
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as hub:
         hub.folder, hub.requests, hub.url = folder, [], f"http://127.0.0.1:{hub.server_port}"
+        if tls:
+            hub.socket, hub.url = tls.wrap_socket(hub.socket, server_side=True), hub.url.replace("http", "https")
+        hub.busy, hub.headers = [], {}
         hub.status, hub.limit, hub.stalls, hub.alter = None, None, False, bytes
         Thread(target=hub.serve_forever, args=(0.05,), daemon=True).start()
         try:

@@ -136,7 +136,8 @@ def test_half_precision_leaves_a_face_smooth(precision):
 
 def test_a_half_downloaded_or_incomplete_folder_is_explained(tmp_path, tiny_model):
     weights = shutil.copytree(tiny_model, tmp_path / "dpt-large") / "model.safetensors"
-    save_file({key: value for key, value in load_file(weights).items() if "head" not in key}, weights, {"format": "pt"})
+    headless = {key: value for key, value in load_file(tiny_model / weights.name).items() if "head" not in key}
+    save_file(headless, weights, {"format": "pt"})
     with pytest.raises(DepthBoostError, match=r"lacks 6 .* head"):
         load_backend("dpt-large", folders=[tmp_path])
     weights.write_bytes(weights.read_bytes()[:50_000])
@@ -159,6 +160,7 @@ def test_offline_the_error_names_the_model_the_folder_and_what_is_on_disk(tmp_pa
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         offline = {"HF_ENDPOINT": f"http://127.0.0.1:{closed.getsockname()[1]}", "HF_HUB_CACHE": str(tmp_path / "hub")}
+        offline["HF_HUB_OFFLINE"] = "0"
         arguments = [sys.executable, "-m", "depth_boost", "run", "--example", "--models-dir", tmp_path, "-o", tmp_path]
         result = subprocess.run(arguments, env=os.environ | offline, capture_output=True, text=True)
     assert result.returncode == 1 and "Traceback" not in result.stderr

@@ -87,6 +87,6 @@ def test_code_in_a_pickle_never_runs(tmp_path):
             return Path.touch, (tmp_path / "ran",)
 
     torch.save({"model": Trap()}, tmp_path / "a.pth")
-    with pytest.raises(DepthBoostError, match="never unpickled"):
+    with pytest.raises(DepthBoostError, match="not a file of plain tensors"):
         load_backend(tmp_path / "a.pth")
     assert not (tmp_path / "ran").exists()

@@ -1,16 +1,13 @@
-"""Fetching models, and what installing the pack does to its host."""
+"""Fetching models."""
 
-import json
 import os
-import runpy
 import shutil
-import subprocess
-import sys
+import ssl
 from pathlib import Path
 
 import pytest
 from hub import serving
-from huggingface_hub import constants
+from huggingface_hub import close_session, constants
 
 from depth_boost import DepthBoostError
 from depth_boost.models.catalogue import MODELS
@@ -20,12 +17,17 @@ ROOT = Path(__file__).resolve().parents[1]
 PINNED, UNPINNED = MODELS["dpt-large"], MODELS["dpt-beit-large"]
 
 
+def use(hub, tmp_path, monkeypatch):
+    template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, hub.url)
+    monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+
+
 @pytest.fixture
 def hub(tiny_model, tmp_path, monkeypatch):
     with serving(tiny_model) as running:
-        template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, running.url)
-        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
-        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+        use(running, tmp_path, monkeypatch)
         yield running
 
 
@@ -66,6 +68,60 @@ def test_failures_give_their_cause_and_damage_is_not_kept(hub, tmp_path):
     assert is_the_model(fetch(PINNED, [tmp_path]), hub)
 
 
+def test_a_busy_server_is_waited_for(hub, tmp_path):
+    hub.busy += ["HEAD", "GET"]
+    assert is_the_model(fetch(PINNED, [tmp_path]), hub) and not hub.busy
+
+
+def test_a_mirror_need_state_neither_a_length_nor_a_checksum(hub, tmp_path):
+    hub.headers = {"Content-Length": None, "ETag": None, "X-Repo-Commit": None}
+    folder = fetch(UNPINNED, [tmp_path])
+    assert is_the_model(folder, hub) and find(UNPINNED, [tmp_path]) == folder
+
+
+@pytest.mark.parametrize(("kind", "words"), [("text/html; charset=utf-8", "login page"), (None, "arrived damaged")])
+def test_a_login_page_is_not_saved_as_the_model(hub, tmp_path, kind, words):
+    hub.headers, hub.alter = {"Content-Length": None, "ETag": None, "Content-Type": kind}, lambda _: b"<html>Log in"
+    with pytest.raises(DepthBoostError, match=words):
+        fetch(PINNED, [tmp_path])
+    hub.headers, hub.alter = {}, bytes
+    assert is_the_model(fetch(PINNED, [tmp_path]), hub)
+
+
+def test_a_corrupt_configuration_is_fetched_again_without_the_weights(hub, tmp_path):
+    configuration = fetch(PINNED, [tmp_path]) / "config.json"
+    configuration.write_text("<html>")
+    assert find(PINNED, [tmp_path]) is None
+    fetch(PINNED, [tmp_path])
+    assert configuration.read_bytes() == (hub.folder / "config.json").read_bytes() and len(hub.requests) == 3
+
+
+def test_a_file_that_had_all_arrived_is_not_fetched_again(hub, tmp_path):
+    weights = fetch(PINNED, [tmp_path]) / "model.safetensors"
+    weights.rename(weights.parents[2] / "blobs" / f"{PINNED.revision}-model.safetensors.incomplete")
+    assert is_the_model(fetch(PINNED, [tmp_path]), hub) and hub.requests[-1][1] == weights.stat().st_size
+
+
+def test_the_hubs_own_session_carries_the_transfer_with_the_certificates_that_it_trusts(
+    tiny_model, tmp_path, monkeypatch
+):
+    import trustme
+
+    company, tls = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    company.issue_cert("127.0.0.1").configure_cert(tls)
+    company.cert_pem.write_to_path(tmp_path / "company.pem")
+    with serving(tiny_model, tls) as hub:
+        use(hub, tmp_path, monkeypatch)
+        with pytest.raises(DepthBoostError, match="SSL_CERT_FILE"):
+            fetch(PINNED, [tmp_path])
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "company.pem"))
+        close_session()
+        try:
+            assert is_the_model(fetch(PINNED, [tmp_path]), hub)
+        finally:
+            close_session()
+
+
 @pytest.mark.parametrize("kept", [None, 0, 50_000])
 def test_a_half_downloaded_folder_is_not_on_disk(hub, tmp_path, kept):
     weights = shutil.copytree(hub.folder, tmp_path / "dpt-large") / "model.safetensors"
@@ -80,28 +136,3 @@ def test_a_half_downloaded_folder_is_not_on_disk(hub, tmp_path, kept):
 def test_a_model_that_users_fetch_names_its_publishers_address(hub, tmp_path, name):
     with pytest.raises(DepthBoostError, match=r"from [\w ]+, at https://"):
         fetch(MODELS[name], [tmp_path])
-
-
-def test_installing_into_a_host_on_numpy_1_replaces_nothing(tmp_path):
-    """The host's own packages are empty stand-ins, so that pip need not fetch torch to answer."""
-    host = {"numpy": "1.26.4", "opencv_python": "4.10.0.84", "torch": "2.5.1", "torchvision": "0.20.1"}
-    host |= {"pillow": "10.4.0", "transformers": "4.50.3", "huggingface_hub": "0.30.2", "av": "16.0.0"}
-    subprocess.check_call([sys.executable, "-m", "venv", "--without-pip", tmp_path])
-    site = next(tmp_path.rglob("site-packages"))
-    for name, version in host.items():
-        (folder := site / f"{name}-{version}.dist-info").mkdir()
-        (folder / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n")
-    command = [sys.executable, "-m", "pip", "--python", tmp_path, "install", "--dry-run", "--quiet", "--report", "-"]
-    report = json.loads(subprocess.check_output([*command, "-r", ROOT / "requirements.txt"]))
-    added = {item["metadata"]["name"].lower().replace("-", "_") for item in report["install"]}
-    assert "einops" in added and not added & set(host) and not any("opencv" in name for name in added)
-
-
-@pytest.mark.parametrize(("answer", "build"), [("6.1", "cu126"), ("12.0", "cu130"), ("No devices were found", None)])
-def test_the_demo_picks_the_cuda_build_for_the_card(tmp_path, monkeypatch, answer, build):
-    cuda_index = runpy.run_path(str(ROOT / "scripts" / "environment.py"))["cuda_index"]
-    monkeypatch.setenv("PATH", str(tmp_path))
-    assert cuda_index() is None
-    (tmp_path / "nvidia-smi").write_text(f"#!/bin/sh\necho {answer}\n")
-    (tmp_path / "nvidia-smi").chmod(0o755)
-    assert cuda_index() == (build and f"https://download.pytorch.org/whl/{build}")
