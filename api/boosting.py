@@ -9,6 +9,7 @@ import torch
 
 from ..boost_core.backend import Backend
 from ..boost_core.depth_map import DepthMap, as_depth_maps
+from ..boost_core.errors import DepthBoostError
 from ..boost_core.merging import Merger
 from ..boost_core.ops import Array, Pictures, as_masks, like
 from ..boost_core.pipeline import Callbacks, boost_pictures, plan_pictures
@@ -27,6 +28,11 @@ _latest_backend = lru_cache(maxsize=1)(load_backend)
 
 
 def networks_of(backend: Backend | str | Path, merger: str | Path | Merger) -> tuple[Backend, Merger]:
+    if not isinstance(backend, Backend | str | Path):
+        raise DepthBoostError(
+            f"Expected a Backend, or a model's name or path; received {type(backend).__name__}. "
+            "For your own network, pass Backend(predict, BackendSpec(native_size))."
+        )
     merge = merger if callable(merger) else load_merger(merger)
     if not isinstance(backend, Backend):
         backend = _latest_backend(backend) if backend in MODELS else load_backend(backend)

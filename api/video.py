@@ -9,7 +9,7 @@ from typing import Any
 from ..boost_core.backend import Backend
 from ..boost_core.clips import Footage, depth_from_clip
 from ..boost_core.depth_map import DepthMap
-from ..boost_core.errors import check_choice
+from ..boost_core.errors import DepthBoostError, check_choice
 from ..boost_core.merging import Merger
 from ..boost_core.ops import Array, Size
 from ..boost_core.outputs import to_grey
@@ -17,7 +17,8 @@ from ..boost_core.pipeline import boost_frames
 from ..boost_core.settings import DEFAULT_PRESET, Settings, settings_of
 from ..boost_core.spec import POLARITIES
 from ..files.atomic import check_new, check_writable, publish, temporary_for
-from ..files.video import Video, VideoFrame
+from ..files.video import Video
+from ..files.video_frames import VideoFrame
 from ..files.video_spool import array_spool, depth_spool
 from ..files.video_writing import depth_tags, write_depth_video
 from ..models.catalogue import DEFAULT_MERGER, DEFAULT_MODEL
@@ -48,7 +49,7 @@ def boost_video(
     with ExitStack() as stack:
         footage: Footage[Any]
         if isinstance(video, str | Path):
-            footage = Footage(Video(Path(video)), VideoFrame.pixels)
+            footage = Footage(Video(Path(video).expanduser()), VideoFrame.pixels)
         elif isinstance(video, Iterator):
             kept = stack.enter_context(array_spool(folder))
             kept.extend(video)
@@ -72,11 +73,16 @@ def save_depth_video(
 ) -> None:
     """A new ten-bit MP4 with the size, timing and sound of `source`, which has one frame for each map."""
     check_choice("polarity", polarity, POLARITIES)
-    path, video = Path(path), Video(Path(source))
+    path, video = Path(path).expanduser(), Video(Path(source).expanduser())
     check_new(path, ".mp4")
     size = video.height, video.width
 
     def grey(depth: DepthMap) -> Any:
+        if not isinstance(depth, DepthMap):
+            raise DepthBoostError(
+                f"Expected DepthMaps, which hold their shot's range; received {type(depth).__name__}. "
+                "Pass what boost_video gives, or depth_from_clip(array) for your own frames."
+            )
         depth.check_image(Size(*size))
         return to_grey(depth, size, "stretch", polarity=polarity).numpy()
 
@@ -86,6 +92,7 @@ def save_depth_video(
 
 
 def _folder(folder: str | Path | None) -> Path | None:
-    if folder is not None:
-        check_writable(Path(folder))
-    return None if folder is None else Path(folder)
+    if folder is None:
+        return None
+    check_writable(path := Path(folder).expanduser())
+    return path

@@ -10,7 +10,7 @@ from tqdm import tqdm
 from ..boost_core.errors import DepthBoostError
 from .main import FAILED, explained, report
 from .progress import bar
-from .sources import InputFile
+from .sources import InputFile, check_matched
 
 
 class StopRun(DepthBoostError):
@@ -22,6 +22,7 @@ def work_through(sources: Sequence[InputFile], work: Callable[[InputFile], Path 
     counts: Counter[str] = Counter()
     for source in bar(sources, unit="image", shown=len(sources) > 1):
         try:
+            check_matched(source.path)
             path = work(source)
         except StopRun:
             raise

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .. import __version__
-from ..files.atomic import digest
+from ..files.atomic import digest, file_stamp
 from ..models.catalogue import MERGERS, MODELS, PAPER_MERGER_FILE
 from ..models.locate import find, find_file, search_folders
 from .batch import StopRun
@@ -53,7 +53,7 @@ class Booster:
         # A model that is not on disk is fetched first.
         places = self._weights() or (self.networks and self._weights())
         parts = [part for path in places for part in (path, *sorted(path.glob("*"))) if part.is_file()]
-        stamps = [(each.st_size, each.st_mtime_ns, each.st_ctime_ns) for each in map(Path.stat, parts)]
+        stamps = [file_stamp(part) for part in parts]
         options = self.options
         return digest(__version__, options.model, options.merger, stamps, self.settings, options.precision)
 

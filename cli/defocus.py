@@ -13,8 +13,8 @@ from ..boost_core.errors import DepthBoostError
 from ..files.atomic import check_new, check_writable, digest, file_digest
 from ..files.colour import curve_of
 from ..files.formats import PHOTO_FORMATS
-from ..files.images import read_image, read_mask
-from ..files.photo import Photo, with_type
+from ..files.images import mention_gain_map, read_image, read_mask
+from ..files.photo import Photo, split_alpha, straight, unpremultiplied, with_type
 from ..files.pictures_out import check_holds, encode_photo
 from ..files.record import is_video
 from .batch import work_through
@@ -39,17 +39,20 @@ def main(options: Namespace) -> int:
     def work(source: InputFile) -> Path | None:
         if is_video(source.path):
             files = video_files(options)
-            job = Results(output, ["_defocus.mp4"], names).job(source, _settings(options, files, booster))
+            job = Results(output, ["_defocus.mp4"], names).job(
+                source, _settings(options, files, booster), inputs=files.values()
+            )
             return defocus_video(options, job, booster) or (job.paths[0] if len(sources) == 1 else None)
         photo = read_image(source.path)
         form = chosen or _usual_format(photo, source.path)
         check_holds(form, photo)
         files = given_files(options, source, depth="depth", focus_mask="mask", matte="matte")
-        job = results[form].job(source, _settings(options, files, booster))
+        job = results[form].job(source, _settings(options, files, booster), inputs=files.values())
         if job.finished:
             return job.paths[0] if len(sources) == 1 else None
+        mention_gain_map(source.path)
         blurred = _defocus(photo, Namespace(**vars(options) | files), booster, source.path.name)
-        (path,) = job.save([encode_photo(blurred, form, **job.marks)])
+        (path,) = job.save([encode_photo(blurred, form, options.keep_location, **job.marks)])
         return path
 
     # For one photo, the path is all that is printed, so that a script can use it.
@@ -76,7 +79,9 @@ def _format_of(output: Path, form: str | None, sources: list[InputFile]) -> str:
 
 def _usual_format(photo: Photo, path: Path) -> str:
     """One that loses nothing."""
-    return "png" if not photo.is_plate else "exr" if path.suffix.lower() == ".exr" else "tiff"
+    if not photo.is_plate and photo.premultiplied_by is None:
+        return "png"
+    return "exr" if path.suffix.lower() == ".exr" else "tiff"
 
 
 def _names(folder: Path, source: InputFile, ending: str) -> Iterator[Path]:
@@ -92,12 +97,21 @@ def _defocus(photo: Photo, options: Namespace, booster: Booster, label: str) -> 
     lens = replace(lens_from(options), input_is_linear=is_linear, curve=None if is_linear else curve_of(photo))
     matte = read_mask(options.matte) if options.matte else None
     exposure = partial(
-        expose, photo.pixels, focus=focus_from(options), blur=options.blur, lens=lens, matte=matte, finder=find_outlines
+        expose, focus=focus_from(options), blur=options.blur, lens=lens, matte=matte, finder=find_outlines
     )
     if options.depth:
         depth = depth_from(options, options.depth)
     else:
         # With a blank map first, so that a bad value is refused before the network runs.
-        exposure(np.zeros(photo.pixels.shape[:2], np.float32))
-        depth = booster.boost((Photo(with_type(photo.pixels, np.float32)) if options.linear else photo).shown, label)
-    return photo._replace(pixels=np.asarray(develop(exposure(depth, device=device), photo.pixels).image))
+        exposure(photo.pixels, np.zeros(photo.pixels.shape[:2], np.float32))
+        seen = Photo(with_type(straight(photo).pixels, np.float32)) if options.linear else photo
+        depth = booster.boost(seen.shown, label)
+
+    def blurred(pixels: np.ndarray) -> np.ndarray:
+        return np.asarray(develop(exposure(pixels, depth, device=device), pixels).image)
+
+    alpha = photo.premultiplied_by
+    if alpha is not None:
+        # The lens takes only a straight alpha, so the light and the alpha go through it one after the other.
+        alpha = split_alpha(blurred(unpremultiplied(photo.pixels, alpha)))[1]
+    return Photo(blurred(photo.pixels), photo.tags, alpha)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from ..boost_core.errors import DepthBoostError, is_out_of_memory
-from ..files.notices import LOG
+from ..boost_core.notices import LOG
 from .parser import make_parser
 
 FAILED, INTERRUPTED = 1, 130

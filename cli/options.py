@@ -6,10 +6,10 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..boost_core.notices import notify
 from ..boost_core.settings import Settings, settings_of
 from ..files.formats import DepthFormat, choose_format
 from ..files.images import read_mask
-from ..files.notices import notify
 from .sources import InputFile, companion
 
 if TYPE_CHECKING:

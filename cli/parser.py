@@ -8,6 +8,7 @@ from ..boost_core.settings import DEFAULT_PRESET, PRESETS, WRAPS
 from ..boost_core.spec import POLARITIES
 from ..files.formats import FAR, FILE_KINDS, FORMATS, NEAR, PHOTO_FORMATS
 from ..models.catalogue import DEFAULT_MERGER, DEFAULT_MODEL, MERGERS, PRECISIONS
+from . import paths
 from .tool_options import add_edit, add_normals
 
 DEFAULT = " (default: %(default)s)"
@@ -38,34 +39,42 @@ def make_parser() -> ArgumentParser:
 
 
 def _run(parser: ArgumentParser) -> None:
-    parser.add_argument("inputs", nargs="*", type=Path, metavar="INPUT", help="images, videos, and folders of images")
+    parser.add_argument(
+        "inputs", nargs="*", type=paths.pattern, metavar="INPUT", help="images, videos, and folders of images"
+    )
     text = "each folder's images are the frames of a clip, and its videos are taken too"
     parser.add_argument("--clip", action="store_true", help=text)
     parser.add_argument("--example", action="store_true", help="also boost the photo that comes with Depth Boost")
-    parser.add_argument("-o", "--output", type=Path, default=Path(), metavar="DIR", help="default: the current folder")
+    parser.add_argument(
+        "-o", "--output", type=paths.path, default=Path(), metavar="DIR", help="default: the current folder"
+    )
     parser.add_argument("--preview", action="store_true", help="also write the map in colour")
     parser.add_argument(
         "--stages", action="store_true", help="also write the edges, low, high, base and patches pictures"
     )
     parser.add_argument(
         "--base",
-        type=Path,
+        type=paths.path,
         metavar="PATH",
         help="your own map, to add the detail to" + EACH % "depth",
     )
     parser.add_argument(
-        "--mask", type=Path, metavar="PATH", help="detail is added only where this image is white" + EACH % "mask"
+        "--mask", type=paths.path, metavar="PATH", help="detail is added only where this image is white" + EACH % "mask"
     )
     parser.add_argument("--strength", type=float, default=1.0, help="from 0 to 1, how much detail is added" + DEFAULT)
 
 
 def _image(parser: ArgumentParser) -> None:
-    parser.add_argument("image", type=Path, metavar="IMAGE")
+    parser.add_argument("image", type=paths.path, metavar="IMAGE")
 
 
 def _planning(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--model", default=DEFAULT_MODEL, metavar="NAME_OR_PATH", help="see `depth-boost models`" + DEFAULT
+        "--model",
+        default=DEFAULT_MODEL,
+        type=paths.name_or_path,
+        metavar="NAME_OR_PATH",
+        help="see `depth-boost models`" + DEFAULT,
     )
     parser.add_argument(
         "--preset", default=DEFAULT_PRESET, choices=PRESETS, help="more passes give finer detail" + DEFAULT
@@ -83,7 +92,7 @@ def _planning(parser: ArgumentParser) -> None:
 
 def _folders(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--models-dir", type=Path, action="append", default=[], metavar="DIR", help="also look for models here"
+        "--models-dir", type=paths.path, action="append", default=[], metavar="DIR", help="also look for models here"
     )
 
 
@@ -93,7 +102,11 @@ def _device(parser: ArgumentParser) -> None:
 
 def _running(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--merger", default=DEFAULT_MERGER, metavar="NAME_OR_PATH", help=", ".join(MERGERS) + " or a file" + DEFAULT
+        "--merger",
+        default=DEFAULT_MERGER,
+        type=paths.name_or_path,
+        metavar="NAME_OR_PATH",
+        help=", ".join(MERGERS) + " or a file" + DEFAULT,
     )
     _device(parser)
     parser.add_argument("--precision", default="auto", choices=PRECISIONS, help="auto is half where that is fast")
@@ -123,19 +136,21 @@ def _foreign_depth(parser: ArgumentParser) -> None:
 
 
 def _export(parser: ArgumentParser) -> None:
-    parser.add_argument("depth", type=Path, metavar="DEPTH")
-    parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE", help="a new .png or .exr")
+    parser.add_argument("depth", type=paths.path, metavar="DEPTH")
+    parser.add_argument("-o", "--output", type=paths.path, required=True, metavar="FILE", help="a new .png or .exr")
 
 
 def _defocus(parser: ArgumentParser) -> None:
-    parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help="images, videos, and folders of images")
+    parser.add_argument(
+        "inputs", nargs="+", type=paths.pattern, metavar="INPUT", help="images, videos, and folders of images"
+    )
     text = (
         "a folder (default: the current one), or for one photo a .png, .jpg, .tif or .exr file; for one video, an .mp4"
     )
-    parser.add_argument("-o", "--output", type=Path, default=Path(), metavar="PATH", help=text)
+    parser.add_argument("-o", "--output", type=paths.path, default=Path(), metavar="PATH", help=text)
     parser.add_argument("--format", choices=PHOTO_FORMATS, help="default: png; a linear plate keeps its own format")
     text = "the photo's depth" + EACH % "depth" + ". Without it, the photo is boosted first"
-    parser.add_argument("--depth", type=Path, metavar="PATH", help=text)
+    parser.add_argument("--depth", type=paths.path, metavar="PATH", help=text)
     focus = parser.add_mutually_exclusive_group()
     focus.add_argument("--focus", type=float, help="from 0 (far) to 1 (near) of the map's range")
     focus.add_argument(
@@ -147,13 +162,16 @@ def _defocus(parser: ArgumentParser) -> None:
         help="in 0..1 from the top left (default: the centre)",
     )
     focus.add_argument(
-        "--focus-mask", type=Path, metavar="PATH", help="white, or opaque, on what to focus on" + EACH % "mask"
+        "--focus-mask", type=paths.path, metavar="PATH", help="white, or opaque, on what to focus on" + EACH % "mask"
     )
     text = "in a video, stay at the distance that the focus has as each shot starts, instead of following the subject"
     parser.add_argument("--hold-focus", action="store_true", help=text)
-    parser.add_argument("--matte", type=Path, metavar="PATH", help="the subject's alpha, or a cutout" + EACH % "matte")
+    parser.add_argument(
+        "--matte", type=paths.path, metavar="PATH", help="the subject's alpha, or a cutout" + EACH % "matte"
+    )
     parser.add_argument("--keep-matte-sharp", action="store_true", help="everything inside the matte stays sharp")
     parser.add_argument("--seed", type=int, default=0, help="for the grain")
+    parser.add_argument("--keep-location", action="store_true", help="the result says where the photo was taken")
     for name, default, text in (
         ("blur", 1, "the radius a whole depth range from the focus, as a percentage of the long side"),
         ("sharp-zone", 0.05, "the share of the depth range that stays sharp"),
@@ -174,27 +192,29 @@ def _defocus(parser: ArgumentParser) -> None:
 
 def _evaluate(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "dataset", type=Path, metavar="DATASET", help="a folder in the Middlebury, iBims-1 or DIODE layout"
+        "dataset", type=paths.path, metavar="DATASET", help="a folder in the Middlebury, iBims-1 or DIODE layout"
     )
     parser.add_argument(
         "-o",
         "--output",
-        type=Path,
+        type=paths.path,
         default=Path("evaluation-results"),
         metavar="DIR",
         help="for maps and scores" + DEFAULT,
     )
     parser.add_argument(
-        "--maps", type=Path, metavar="DIR", help="score another tool's <scene>_depth or <scene> files instead"
+        "--maps", type=paths.path, metavar="DIR", help="score another tool's <scene>_depth or <scene> files instead"
     )
 
 
 def _train(parser: ArgumentParser) -> None:
-    parser.add_argument("inputs", nargs="+", type=Path, metavar="PHOTOS", help="images, and folders to search for them")
+    parser.add_argument(
+        "inputs", nargs="+", type=paths.pattern, metavar="PHOTOS", help="images, and folders to search for them"
+    )
     parser.add_argument(
         "-o",
         "--output",
-        type=Path,
+        type=paths.path,
         default=Path("training-results"),
         metavar="DIR",
         help="for data and weights" + DEFAULT,

@@ -2,14 +2,15 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..files.atomic import digest, file_digest, move_if_free, move_over, temporary_for
+from ..files.atomic import check_unlocked, digest, file_digest, move_if_free, move_over, temporary_for
 from ..files.formats import DepthFormat
 from ..files.images import is_whole
+from .paths import real_path
 from .sources import InputFile, record_of, result_names
 
 Names = Callable[[Path, InputFile, str], Iterator[Path]]
@@ -23,21 +24,27 @@ class Results:
         self.started = time.time()
         self.owners: dict[str, Path] = {}
 
-    def job(self, source: InputFile, settings: str, form: DepthFormat | None = None) -> "Job":
+    def job(
+        self, source: InputFile, settings: str, form: DepthFormat | None = None, inputs: Iterable[Path] = ()
+    ) -> "Job":
         """With a depth format, a result replaces the photo's earlier one in that format. Without, it replaces none."""
-        marks = {"source": digest(os.path.realpath(source.path)), "content": file_digest(source.path)}
+        marks = {"source": digest(real_path(source.path)), "content": file_digest(source.path)}
         sort = {"format": form.name, "variant": digest(form)} if form else {"settings": settings}
-        return Job(self, source, marks | {"settings": settings}, sort)
+        return Job(self, source, marks | {"settings": settings}, sort, (source.path, *inputs))
 
 
 @dataclass(frozen=True)
 class Job:
-    """marks: for the record of each file; none reveals a path. sort: what an earlier file must share to be replaced."""
+    """marks: for the record of each file; none reveals a path. sort: what an earlier file must share to be replaced.
+
+    inputs: the files that it reads, which it never replaces.
+    """
 
     results: Results
     source: InputFile
     marks: Mapping[str, str]
     sort: Mapping[str, str]
+    inputs: Sequence[Path]
 
     @property
     def paths(self) -> Sequence[Path]:
@@ -86,6 +93,9 @@ class Job:
         return same_sort and record.get("content") == self.marks["content"]
 
     def _may_replace(self, path: Path) -> bool:
+        if not os.path.isfile(path) or any(map(path.samefile, self.inputs)):
+            return False
+        check_unlocked(path)
         record = record_of(path)
         if not self._is_like(record):
             return False

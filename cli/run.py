@@ -40,7 +40,8 @@ def main(options: Namespace) -> int:
         files = given_files(options, source, base="depth", mask="mask")
         reading = (options.kind, options.polarity, options.channel) if "base" in files else None
         contents = {name: file_digest(path) for name, path in files.items()}
-        job = results.job(source, digest(booster.identity, options.strength, contents, reading), form)
+        settings = digest(booster.identity, options.strength, contents, reading)
+        job = results.job(source, settings, form, files.values())
         if job.finished:
             return None
         encoded = _boost(job, files, pictures, booster, form)

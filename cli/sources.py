@@ -1,21 +1,25 @@
 """Which files a command reads, and the names that their results may take."""
 
 import os
+import stat
 from collections.abc import Collection, Iterator, Sequence
-from glob import glob
-from itertools import count
+from glob import escape, glob
+from itertools import chain, count, islice, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..boost_core.errors import DepthBoostError
+from ..boost_core.notices import notify
 from ..files.atomic import file_digest, shortened
 from ..files.images import SUFFIXES, UNREAD_SUFFIXES
-from ..files.notices import notify
 from ..files.record import read_record
+from .paths import WILDCARDS, real_path
 
 PICTURE_SUFFIXES = SUFFIXES | UNREAD_SUFFIXES
 # Where a folder holds a map or a mask for each photo, these are looked for, in this order.
 COMPANION_SUFFIXES = (".png", ".exr", ".tif", ".tiff", ".pfm", ".npy", ".jpg")
+# Systems keep deleted files and thumbnails in these, and only their own disks mark them as hidden.
+SYSTEM_FOLDERS = ("$recycle.bin", "recycler", "system volume information", "__macosx", "@eadir", "#recycle")
 
 
 class InputFile(NamedTuple):
@@ -34,7 +38,7 @@ def find_sources(inputs: Sequence[Path], suffixes: Collection[str] = PICTURE_SUF
         if os.path.isdir(given):
             found = [InputFile(path, path.relative_to(given)) for path in _search(given, suffixes)]
         for source in found:
-            sources.setdefault(os.path.realpath(source.path), source)
+            sources.setdefault(real_path(source.path), source)
     photos = [source for source in sources.values() if not record_of(source.path)]
     # A shell's *.png names our results along with the photos. Whoever names nothing else means them.
     photos = photos or [source for source in sources.values() if source.path in inputs]
@@ -43,6 +47,11 @@ def find_sources(inputs: Sequence[Path], suffixes: Collection[str] = PICTURE_SUF
     if not photos:
         raise DepthBoostError("There are no images to work on. Name image files, or a folder that holds some.")
     return photos
+
+
+def check_matched(path: Path) -> None:
+    if not os.path.lexists(path) and any(letter in str(path) for letter in WILDCARDS):
+        raise DepthBoostError(f"No file matches {path}. Check the folder and the extension.")
 
 
 def record_of(path: Path) -> dict[str, Any]:
@@ -73,9 +82,9 @@ def companion(given: Path, source: InputFile, word: str) -> Path:
     # `run` may have had to give this photo's depth a later name, the first being another photo's.
     content = file_digest(source.path)
     for suffix in (".png", ".exr"):
-        for path in result_names(given, source, f"_{word}{suffix}"):
-            if not path.exists():
-                break
+        plain, typed = islice(result_names(given, source, ending := f"_{word}{suffix}"), 2)
+        later = typed.parent.glob(f"{escape(typed.name.removesuffix(ending))}_*{ending}")
+        for path in chain([plain, typed], later):
             if record_of(path).get("content") == content:
                 return path
     stem = source.relative.with_suffix("")
@@ -91,21 +100,41 @@ def _expanded(pattern: Path) -> list[Path]:
     """Windows' shells leave wildcards to the program. Only * and ? are such: brackets are common in real names."""
     if os.path.lexists(pattern):
         return [pattern]
-    return sorted(map(Path, glob(str(pattern).replace("[", "[[]"), recursive=True))) or [pattern]
+    matches = sorted(map(Path, glob(str(pattern).replace("[", "[[]"), recursive=True)))
+    # What is hidden counts only where it is named, and not where a wildcard has found it.
+    named = len(list(takewhile(lambda name: not set(name) & set(WILDCARDS), pattern.parts)))
+    visible = [
+        path
+        for path in matches
+        if not any(_is_hidden(each) for each in (path, *path.parents) if len(each.parts) > named)
+    ]
+    return visible or [pattern]
+
+
+def _is_hidden(path: Path) -> bool:
+    if path.name.startswith(".") or path.name.casefold() in SYSTEM_FOLDERS:
+        return True
+    try:
+        status = path.lstat()
+    except OSError:
+        return False
+    on_windows = getattr(status, "st_file_attributes", 0) & stat.FILE_ATTRIBUTE_HIDDEN
+    on_a_mac = getattr(status, "st_flags", 0) & stat.UF_HIDDEN
+    return bool(on_windows or on_a_mac)
 
 
 def _search(root: Path, suffixes: Collection[str]) -> list[Path]:
     """Passes over hidden files. Linked folders come last, so that a file inside `root` keeps its own name."""
     found, folders, links = [], [root], list[Path]()
     # A link to a folder above would bring in all of the disk.
-    seen = set(Path(os.path.realpath(root)).parents)
+    seen = set(Path(real_path(root)).parents)
     while folders or links:
         folder = (folders or links).pop(0)
-        if (real := Path(os.path.realpath(folder))) in seen:
+        if (real := Path(real_path(folder))) in seen:
             continue
         seen.add(real)
         try:
-            paths = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+            paths = sorted(path for path in folder.iterdir() if not _is_hidden(path))
         except OSError:
             found.append(folder)
             continue

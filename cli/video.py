@@ -7,7 +7,7 @@ from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from functools import partial
-from itertools import chain
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -15,9 +15,9 @@ import numpy as np
 
 from ..boost_core.errors import DepthBoostError
 from ..boost_core.spec import POLARITIES
-from ..files.atomic import digest, file_digest, move_over, temporary_for
+from ..files.atomic import digest, file_digest, move_over, temporary_for, write_atomically
 from ..files.formats import DepthFormat
-from ..files.images import check_header, read_image
+from ..files.images import check_header, is_whole, read_image
 from ..files.record import is_video
 from .booster import Booster
 from .options import format_from
@@ -49,7 +49,8 @@ def clips_among(sources: Sequence[InputFile]) -> dict[InputFile, list[InputFile]
 
 def run_video(options: Namespace, source: InputFile, booster: Booster) -> Path | None:
     """An MP4, or with --format a folder of numbered frames. None if that is there already."""
-    from ..files.video import Video, VideoFrame
+    from ..files.video import Video
+    from ..files.video_frames import VideoFrame
 
     _check_options(options)
     form = format_from(options) if options.format or options.near or options.far else None
@@ -59,7 +60,7 @@ def run_video(options: Namespace, source: InputFile, booster: Booster) -> Path |
     job = Results(options.output, ["_depth.mp4"]).job(source, digest(booster.identity, options.strength, form))
     work = boosting(video, VideoFrame.pixels, source.path.name, booster, options.output, options.strength)
     if form:
-        return _write_frames(work, job, form)
+        return _write_frames(work, job, form, video)
     if is_finished(job):
         return None
 
@@ -160,30 +161,52 @@ def _check_options(options: Namespace) -> None:
 
 
 def _write_frames(
-    work: AbstractContextManager[Iterator[tuple[Frame, "DepthMap"]]], job: Job, form: DepthFormat
+    work: AbstractContextManager[Iterator[tuple[Frame, "DepthMap"]]],
+    job: Job,
+    form: DepthFormat,
+    frames: Iterable[Frame],
 ) -> Path | None:
-    """The folder appears whole or not at all. It may gain other files later, so it is never replaced."""
-    names = result_names(job.results.folder, job.source, "_depth")
-    for folder in names:
-        if not os.path.lexists(folder):
-            break
-        if any(job.is_at(first) for first in folder.glob(f"*_{1:0{DIGITS}}{form.suffix}")):
-            return None
+    """The folder appears whole or not at all. It may gain other files later, so it is mended and never replaced."""
 
-    from ..files.depth_files import encode_depth
+    def frame_path(folder: Path, number: int) -> Path:
+        return folder / f"{folder.name}_{number:0{DIGITS}}{form.suffix}"
 
+    def encoded(boosted: Iterator[tuple[Frame, "DepthMap"]]) -> Iterator[tuple[int, bytes]]:
+        from ..files.depth_files import encode_depth
+
+        for number, (_, depth) in enumerate(boosted, 1):
+            yield number, encode_depth(depth, form, None, **job.marks)
+
+    names = partial(result_names, job.results.folder, job.source, "_depth")
+    for folder in takewhile(os.path.lexists, names()):
+        if any(map(job.is_at, folder.glob(f"*{form.suffix}"))):
+            lost = {number for number, _ in enumerate(frames, 1) if _is_lost(frame_path(folder, number), job)}
+            if not lost:
+                return None
+            with work as boosted:
+                for number, content in encoded(boosted):
+                    if number in lost:
+                        write_atomically(frame_path(folder, number), content)
+            return folder
+
+    free = (each for each in names() if not os.path.lexists(each))
+    folder = next(free)
     with temporary_for(folder) as temporary, work as boosted:
         temporary.mkdir()
         try:
-            for number, (_, depth) in enumerate(boosted, 1):
-                name = f"{folder.name}_{number:0{DIGITS}}{form.suffix}"
-                (temporary / name).write_bytes(encode_depth(depth, form, None, **job.marks))
+            for number, content in encoded(boosted):
+                (temporary / frame_path(folder, number).name).write_bytes(content)
             # Another run may have taken the name meanwhile.
-            folder = next(each for each in chain([folder], names) if not os.path.lexists(each))
+            folder = next(free) if os.path.lexists(folder) else folder
             move_over(temporary, folder)
         finally:
             shutil.rmtree(temporary, ignore_errors=True)
     return folder
+
+
+def _is_lost(path: Path, job: Job) -> bool:
+    """A frame that the user has painted over is theirs, and stays."""
+    return not path.exists() or not path.stat().st_size or (job.is_at(path) and not is_whole(path))
 
 
 def _in_order(name: str) -> list[str | int]:

@@ -13,6 +13,7 @@ import numpy as np
 from ..boost_core.errors import DepthBoostError
 from ..boost_core.spec import Kind
 from ..files.atomic import temporary_for
+from ..files.masks import mask_of
 from ..files.record import is_video, record_text
 from .booster import Booster
 from .options import focus_from, lens_from
@@ -23,7 +24,8 @@ from .video import boosting, is_finished
 
 if TYPE_CHECKING:
     from ..boost_core.depth_map import DepthMap
-    from ..files.video import Video, VideoFrame
+    from ..files.video import Video
+    from ..files.video_frames import VideoFrame
 
 
 def video_files(options: Namespace) -> dict[str, Path]:
@@ -39,7 +41,8 @@ def video_files(options: Namespace) -> dict[str, Path]:
 
 def defocus_video(options: Namespace, job: Job, booster: Booster) -> Path | None:
     """None if the result is there already."""
-    from ..files.video import Video, VideoFrame
+    from ..files.video import Video
+    from ..files.video_frames import VideoFrame
 
     if is_finished(job):
         return None
@@ -47,7 +50,7 @@ def defocus_video(options: Namespace, job: Job, booster: Booster) -> Path | None
     for given in filter(None, (options.depth, options.matte)):
         # Found out now, and not after the last frame has been blurred.
         count = sum(1 for _ in video.paired(Video(given), f"in {given}"))
-    mattes = (frame.deep_pixels() for frame in Video(options.matte)) if options.matte else repeat(None)
+    mattes = (mask_of(frame.deep_pixels()) for frame in Video(options.matte)) if options.matte else repeat(None)
 
     from ..boost_core.lens import expose
     from ..files.video_writing import write_colour_video
@@ -75,7 +78,7 @@ def _given_depth(video: "Video", options: Namespace) -> Iterator[tuple["VideoFra
     polarity = record_of(options.depth).get("polarity")
     kind: Kind = "inverse depth" if polarity or options.kind == "auto" else options.kind
     for frame, grey in zip(video, Video(options.depth), strict=True):
-        yield frame, depth_from_frame(torch.from_numpy(grey.deep_pixels()), kind, polarity or options.polarity)
+        yield frame, depth_from_frame(torch.from_numpy(grey.deep_pixels()[..., :3]), kind, polarity or options.polarity)
 
 
 def _through_lens(

@@ -1,12 +1,13 @@
 """Writing a file whole or not at all, and never over one that another writer has just made."""
 
+import errno
 import hashlib
 import os
 import platform
 import secrets
 import shutil
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import chain
@@ -21,6 +22,8 @@ from ..boost_core.errors import DepthBoostError
 RETRY_PAUSES = (0.01, 0.03, 0.1, 0.3, 1, 2)
 # File systems allow 255 bytes for a name. This leaves room for our endings and numbers.
 MAX_STEM_BYTES = 255 - 32
+# A stamp reads 8 MB: all of a small file, and some of every large tensor in a depth network's.
+STAMP_SAMPLES, STAMP_BYTES = 512, 1 << 14
 
 
 def shortened(stem: str) -> str:
@@ -42,6 +45,16 @@ def file_digest(path: Path) -> str:
     return state.hexdigest()[:16]
 
 
+def file_stamp(path: Path) -> str:
+    """A `digest` that is quick for a file of any size: its times, and samples of it, since a copy may keep those."""
+    status, samples = path.stat(), []
+    with path.open("rb") as stream:
+        for index in range(STAMP_SAMPLES + 1):
+            stream.seek(max(0, status.st_size - STAMP_BYTES) * index // STAMP_SAMPLES)
+            samples.append(stream.read(STAMP_BYTES))
+    return digest(status.st_size, status.st_mtime_ns, status.st_ctime_ns, *samples)
+
+
 @contextmanager
 def temporary_for(path: Path) -> Iterator[Path]:
     """A hidden name of this writer's own, beside `path` and with its suffix. Whatever is left there is removed."""
@@ -58,12 +71,26 @@ def temporary_for(path: Path) -> Iterator[Path]:
             temporary.unlink()
 
 
-def move_over(temporary: Path, path: Path) -> None:
+def _once_unlocked(action: Callable[[], None]) -> None:
     for pause in RETRY_PAUSES:
         with suppress(PermissionError):
-            return os.replace(temporary, path)
+            return action()
         time.sleep(pause)
-    return os.replace(temporary, path)
+    return action()
+
+
+def move_over(temporary: Path, path: Path) -> None:
+    _once_unlocked(lambda: os.replace(temporary, path))
+
+
+def check_unlocked(path: Path) -> None:
+    """A file that another program holds cannot be read, so there is no telling whose it is."""
+    try:
+        _once_unlocked(lambda: path.open("rb").close())
+    except FileNotFoundError:
+        pass
+    except OSError as error:
+        raise cannot_write(path, error) from error
 
 
 def move_if_free(temporary: Path, path: Path) -> bool:
@@ -107,6 +134,10 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 
 def cannot_write(path: Path, error: OSError) -> DepthBoostError:
+    if error.errno in (errno.EINVAL, errno.ENAMETOOLONG):
+        return DepthBoostError(
+            f"Cannot write {path}: its disk does not allow that name. Choose a shorter or plainer one."
+        )
     return DepthBoostError(
         f"Cannot write {path}: {error.strerror or error}. "
         "Free some space, close any program that has it open, or choose a folder you can write to."

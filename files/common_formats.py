@@ -1,39 +1,57 @@
 """JPEG, PNG, WebP, AVIF, BMP and GIF through Pillow, and HEIC through libheif."""
 
-from contextlib import suppress
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
+from threading import Lock
 from typing import Any, BinaryIO
 
 import numpy as np
 from imagecodecs import png_decode
-from PIL import Image, IptcImagePlugin
+from PIL import Image, IptcImagePlugin, UnidentifiedImageError
 from PIL.ExifTags import Base
 
-from ..boost_core.errors import DepthBoostError
+from ..boost_core.errors import MAX_PIXELS, DepthBoostError, too_large
 from .colour import from_cmyk
 from .exif import MALFORMED, carried, credit
-from .photo import RECORD, Opened, Photo, Tags, dpi_of, join_alpha, record_in, split_alpha, unpremultiplied, upright
+from .photo import RECORD, Opened, Photo, Tags, dpi_of, from_premultiplied, record_in, straight, upright
 from .png import COLOUR_CHUNKS, chunks_of
 
 # Only plain pixel formats: some of Pillow's others start outside programs.
 FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "AVIF", "PPM")
-IPTC_AUTHOR, IPTC_COPYRIGHT = (2, 80), (2, 116)
+# The author, the copyright notice and the caption, in an IPTC record and in a PNG's text.
+IPTC_CREDITS = ((2, 80), (2, 116), (2, 120))
+PNG_CREDITS = ("Author", "Copyright", "Description")
+_LIMIT_LOCK = Lock()
+
+
+@contextmanager
+def our_pixel_limit() -> Iterator[None]:
+    """Pillow's is lower, and is set for the whole process. So ours stands in for as short a time as it can."""
+    with _LIMIT_LOCK, warnings.catch_warnings():
+        warnings.simplefilter("ignore", Image.DecompressionBombWarning)
+        theirs = Image.MAX_IMAGE_PIXELS
+        Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+        try:
+            yield
+        except Image.DecompressionBombError as error:
+            raise too_large("The image is") from error
+        finally:
+            Image.MAX_IMAGE_PIXELS = theirs
 
 
 def open_with_pillow(stream: BinaryIO, formats: tuple[str, ...] = FORMATS) -> Opened | None:
-    """Not by `Image.open`, whose limit on pixels is lower than ours and can be lifted only for the whole process."""
-    Image.init()
-    stream.seek(0)
-    signature = stream.read(16)
-    for factory, accepts in (Image.OPEN[name] for name in formats if name in Image.OPEN):
-        if accepts and accepts(signature) is True:
-            stream.seek(0)
-            image = factory(stream, "")
-            # A JPEG's further pictures are previews and gain maps.
-            pages = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
-            return Opened(image.height, image.width, partial(_decode, image, stream), pages, _record(image))
-    return None
+    known = [name for name in formats if name in Image.registered_extensions().values()]
+    try:
+        with our_pixel_limit():
+            image = Image.open(stream, formats=known)
+    except UnidentifiedImageError:
+        return None
+    # A JPEG's further pictures are previews and gain maps.
+    pages = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
+    return Opened(image.height, image.width, partial(_decode, image, stream), pages, _record(image))
 
 
 def open_heif(stream: BinaryIO) -> Opened:
@@ -45,9 +63,6 @@ def open_heif(stream: BinaryIO) -> Opened:
 
     def decode() -> Photo:
         """libheif turns the picture upright, by the container's own statement, which overrules EXIF's."""
-        colour, alpha = split_alpha(np.atleast_3d(np.array(file)))
-        if file.premultiplied_alpha:
-            colour, alpha = unpremultiplied(colour, alpha)
         exif, info, chunks = Image.Exif(), file.info, {}
         with suppress(*MALFORMED):
             exif.load(info.get("exif") or b"")
@@ -56,7 +71,8 @@ def open_heif(stream: BinaryIO) -> Opened:
         dpi = dpi_of(exif.get(Base.XResolution), exif.get(Base.YResolution))
         profile = info.get("icc_profile")
         tags = Tags(profile, {} if profile else chunks, exif=carried(exif), xmp=info.get("xmp"), dpi=dpi)
-        return Photo(join_alpha(colour, alpha), tags)
+        photo = Photo(np.atleast_3d(np.array(file)), tags)
+        return straight(from_premultiplied(photo)) if file.premultiplied_alpha else photo
 
     return Opened(file.size[1], file.size[0], decode, len(file))
 
@@ -102,5 +118,5 @@ def _credit(image: Any) -> dict[int, Any]:
     """From a JPEG's IPTC record or a PNG's text, for which other formats have no place."""
     with suppress(*MALFORMED):
         if iptc := IptcImagePlugin.getiptcinfo(image):
-            return credit(iptc.get(IPTC_AUTHOR), iptc.get(IPTC_COPYRIGHT))  # type: ignore[arg-type]
-    return credit(*(image.info.get(key, "").encode() for key in ("Author", "Copyright")))
+            return credit(*map(iptc.get, IPTC_CREDITS))  # type: ignore[arg-type]
+    return credit(*(image.info.get(key, "").encode() for key in PNG_CREDITS))

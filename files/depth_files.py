@@ -10,6 +10,7 @@ import torch
 
 from ..boost_core.depth_map import FAR_TO_NEAR, DepthMap, as_depth_map, depth_from_image, to_distance
 from ..boost_core.errors import DepthBoostError, check_choice
+from ..boost_core.notices import notify
 from ..boost_core.ops import Array
 from ..boost_core.outlines import harden
 from ..boost_core.spec import Kind
@@ -18,8 +19,7 @@ from .atomic import check_new, write_new
 from .exr_depth import choose_depth
 from .formats import FILE_KINDS, DepthFormat, FileKind, choose_format
 from .images import first_page, opened
-from .notices import notify
-from .photo import split_alpha, white_of
+from .photo import split_alpha, straight, white_of
 from .png import encode_png
 from .record import VERSION, parse_record, record_text
 
@@ -64,7 +64,7 @@ def save_depth(
 
     near, far: mean exr-distance. Without them, metric depth keeps its distances and any other runs from 1 to 10.
     """
-    path = Path(path)
+    path = Path(path).expanduser()
     form = choose_format(format, path.suffix.lower().lstrip("."), near, far, hard_edges)
     check_new(path, form.suffix)
     write_new(path, encode_depth(as_depth_map(depth), form))
@@ -84,7 +84,7 @@ def load_depth(
     channel: which of an EXR's to read, where that is not clear.
     """
     check_choice("kind", kind, FILE_KINDS)
-    path = Path(path)
+    path = Path(path).expanduser()
     with opened(path) as (file, stream):
         record, start = parse_record(file.record), _start(stream)
         if record.get("version", VERSION) != VERSION:
@@ -93,7 +93,7 @@ def load_depth(
         if chosen:
             pixels = exr.read_channels(stream, chosen.channels, np.nan)
         else:
-            pixels = split_alpha(first_page(file, path).pixels)[0]
+            pixels = split_alpha(straight(first_page(file, path)).pixels)[0]
     try:
         # A compositor hands our record on to whatever it makes of the file.
         if "format" in record and (not chosen or chosen.name == "Y"):
@@ -130,7 +130,7 @@ def _likely_kind(pixels: np.ndarray, path: Path, is_pfm: bool) -> Kind:
         return "metric depth"
     # A picture of depth reaches white or nearly so, and no further.
     if largest > 1 and (is_float or largest < white_of(pixels.dtype) * DIM):
-        notify(f"{path} runs to {largest:g}, and is read as inverse depth. For distances, set kind to metric depth.")
+        notify(f"For distances, set kind to metric depth. {path} runs to {largest:g}, and is read as inverse depth.")
     return "inverse depth"
 
 

@@ -1,6 +1,5 @@
-"""EXIF and XMP, from a photo to a picture made from it."""
+"""EXIF, from a photo to a picture made from it."""
 
-import re
 import struct
 from collections.abc import Mapping
 from contextlib import suppress
@@ -9,41 +8,42 @@ from typing import Any
 from PIL import Image
 from PIL.ExifTags import IFD, Base
 
-# The main directory's tags that are about the photo. Its others describe how that one file was laid out.
-DESCRIPTIVE = {
-    *(Base.DocumentName, Base.ImageDescription, Base.Make, Base.Model, Base.Software, Base.DateTime, Base.Artist),
-    *(Base.HostComputer, Base.Copyright, Base.Rating, Base.RatingPercent),
+# Only these are carried. The others hold serial numbers, paths and sharp copies of the picture, among much else.
+MAIN_TAGS = {
+    *(Base.Copyright, Base.Artist, Base.ImageDescription, Base.Make, Base.Model, Base.DateTime, Base.Rating),
     *(Base.XPTitle, Base.XPComment, Base.XPAuthor, Base.XPKeywords, Base.XPSubject),
 }
-# Likewise about the file, in the camera's directory.
-STALE = (IFD.Interop, Base.ExifImageWidth, Base.ExifImageHeight)
+CAMERA_TAGS = {
+    *(Base.ExifVersion, Base.ColorSpace, Base.LensMake, Base.LensModel, Base.LensSpecification),
+    *(Base.FocalLength, Base.FocalLengthIn35mmFilm, Base.FNumber, Base.ExposureTime, Base.ISOSpeedRatings),
+    *(Base.ExposureBiasValue, Base.ExposureProgram, Base.MeteringMode, Base.Flash, Base.WhiteBalance),
+    *(Base.DateTimeOriginal, Base.DateTimeDigitized, Base.SubsecTimeOriginal, Base.OffsetTimeOriginal),
+}
 # What Pillow raises on a malformed value. Cameras and editors write many, and none should cost the picture.
 MALFORMED = (SyntaxError, OSError, ValueError, TypeError, KeyError, AttributeError, struct.error)
 
 
 def carried(exif: Image.Exif) -> dict[int, Any]:
-    """Neither the orientation, which has been applied, nor the thumbnail, which would show the unblurred photo."""
+    """The known tags, and the location, which is written only on request."""
     values: dict[int, Any] = {}
     with suppress(*MALFORMED):
-        values |= {tag: exif[tag] for tag in DESCRIPTIVE if tag in exif}
-        for directory in (IFD.Exif, IFD.GPSInfo):
-            if inner := {tag: value for tag, value in exif.get_ifd(directory).items() if tag not in STALE}:
-                values[directory] = inner
+        values |= {tag: exif[tag] for tag in MAIN_TAGS if tag in exif}
+        if camera := {tag: value for tag, value in exif.get_ifd(IFD.Exif).items() if tag in CAMERA_TAGS}:
+            values[IFD.Exif] = camera
+        if location := exif.get_ifd(IFD.GPSInfo):
+            values[IFD.GPSInfo] = dict(location)
     return values
 
 
-def credit(artist: bytes | None, notice: bytes | None) -> dict[int, Any]:
-    """An author and a copyright notice from elsewhere in a file, as EXIF values."""
-    return {tag: text.decode("latin-1") for tag, text in ((Base.Artist, artist), (Base.Copyright, notice)) if text}
+def credit(artist: bytes | None, notice: bytes | None, caption: bytes | None) -> dict[int, Any]:
+    """An author, a copyright notice and a caption from elsewhere in a file, as EXIF values."""
+    texts = {Base.Artist: artist, Base.Copyright: notice, Base.ImageDescription: caption}
+    return {tag: text.decode("latin-1") for tag, text in texts.items() if text}
 
 
 def encode_exif(values: Mapping[int, Any]) -> bytes:
     """A little-endian TIFF header and its directories."""
     return _encoded(_writable(values))
-
-
-def without_orientation(xmp: bytes) -> bytes:
-    return re.sub(rb"(tiff:Orientation(?:=[\"']|>))\d", rb"\g<1>1", xmp)
 
 
 def _encoded(values: Mapping[int, Any]) -> bytes:

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 
 from ..boost_core.errors import DepthBoostError, check_pixels
-from .photo import RECORD, Opened, Photo, Tags, join_alpha, plain, split_alpha, unpremultiplied
+from .photo import RECORD, Opened, Photo, Tags, from_premultiplied, plain
 
 SIGNATURE = b"v/1\x01"
 # What a picture made from a plate should say too.
@@ -37,12 +37,11 @@ class Channel(NamedTuple):
 
 
 def encode_exr(values: np.ndarray, attributes: Mapping[str, Any]) -> bytes:
-    """(H, W) or (H, W, 1 to 4), lossless. A lone channel named Y is the one that every reader shows as grey."""
+    """(H, W) or premultiplied (H, W, 1 to 4), lossless. Every reader shows a lone channel named Y as grey."""
     import OpenEXR
 
-    colour, alpha = split_alpha(np.atleast_3d(values))
-    planes = np.moveaxis(join_alpha(colour * alpha, alpha) if alpha.size else colour, 2, 0)
-    channels = dict(zip("RGBA" if colour.shape[2] == 3 else "YA", map(plain, planes), strict=False))
+    planes = np.moveaxis(np.atleast_3d(values), 2, 0)
+    channels = dict(zip("RGBA" if len(planes) >= 3 else "YA", map(plain, planes), strict=False))
     content = io.BytesIO()
     OpenEXR.File({"compression": OpenEXR.ZIP_COMPRESSION, **attributes}, channels).write(content)
     return content.getvalue()
@@ -89,10 +88,10 @@ def _decode_plate(stream: BinaryIO) -> Photo:
     if len(chosen) != 1 and "" not in chosen:
         names = ", ".join(chosen or (channel.name for layer in layers.values() for channel in layer.values()))
         raise DepthBoostError(f"It has no one picture, but {names}. Save the picture alone, as R, G and B.")
-    channels = pictures[min(chosen)]
-    pixels = join_alpha(*unpremultiplied(*split_alpha(read_channels(stream, channels, 0))))
+    pixels = read_channels(stream, pictures[min(chosen)], 0)
     header = _headers(stream)[0]
-    return Photo(pixels, Tags(attributes={name: header[name] for name in CARRIED if name in header}))
+    tags = Tags(attributes={name: header[name] for name in CARRIED if name in header})
+    return from_premultiplied(Photo(pixels, tags))
 
 
 def _picture_in(layer: Mapping[str, Channel]) -> list[Channel]:

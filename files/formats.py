@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ..boost_core.errors import DepthBoostError, check_choice
+from ..boost_core.notices import notify
 from ..boost_core.spec import KINDS, Kind
-from .notices import notify
 
 FORMATS = ("png", "png-near-black", "exr", "exr-distance")
 # Each format for photos, and its extensions, the usual one first.

@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
-from PIL.Image import DecompressionBombError
 from tifffile import TiffFileError
 
 from ..boost_core.errors import DepthBoostError, check_pixels
+from ..boost_core.notices import notify
 from . import arrays, exr, png, tiff
 from .colour import with_usable_profile
 from .common_formats import open_heif, open_with_pillow
 from .exif import MALFORMED
-from .notices import notify
-from .photo import Opened, Photo, split_alpha
+from .masks import mask_of
+from .photo import Opened, Photo, straight
 
 
 def _suffixes(names: str) -> frozenset[str]:
@@ -36,9 +36,11 @@ UNREAD_SUFFIXES = RAW_SUFFIXES | _suffixes(
     "psd psb xcf kra ora afphoto clip jxl jxr wdp jp2 j2k jpf jpx tga dds dib dpx cin hdr qoi pcx sgi pam ico svg eps"
 )
 HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx")
+# What a file with a gain map says: Ultra HDR's XMP, ISO 21496-1's segment, and Apple's XMP and auxiliary image.
+GAIN_MAP_NAMES = (b"ns.adobe.com/hdr-gain-map", b"urn:iso:std:iso:ts:21496", b"HDRGainMap", b"aux:hdrgainmap")
 REMEDY = "Save it again as JPEG, PNG or TIFF."
 # What the decoders raise on a file that is not what its header says.
-DAMAGE = (*MALFORMED, RuntimeError, EOFError, LookupError, ArithmeticError, DecompressionBombError, TiffFileError)
+DAMAGE = (*MALFORMED, RuntimeError, EOFError, LookupError, ArithmeticError, TiffFileError)
 
 
 @contextmanager
@@ -82,7 +84,7 @@ def is_whole(path: Path) -> bool:
 def first_page(file: Opened, path: Path) -> Photo:
     """As it is stored, with any holes."""
     if file.pages > 1:
-        notify(f"{path} has {file.pages} pages or frames. Only the first is used.")
+        notify(f"Only the first of {file.pages} pages or frames is used, in {path}.")
     return file.decode()
 
 
@@ -100,9 +102,14 @@ def read_image(path: Path) -> Photo:
 
 
 def read_mask(path: Path) -> np.ndarray:
-    """(H, W): a cutout's alpha, or else the picture's first channel."""
-    colour, alpha = split_alpha(read_image(path).pixels)
-    return (alpha if alpha.size and np.ptp(alpha) else colour)[..., 0]
+    return mask_of(straight(read_image(path)).pixels)
+
+
+def mention_gain_map(path: Path) -> None:
+    """For a photo that a picture is made from. A depth map loses nothing by it."""
+    content = path.read_bytes()
+    if any(name in content for name in GAIN_MAP_NAMES):
+        notify(f"The result is SDR, without the HDR gain map of {path}.")
 
 
 def _narrowed(pixels: np.ndarray, path: Path) -> np.ndarray:
@@ -135,4 +142,4 @@ def _why_unread(path: Path) -> str:
         return "is a camera's RAW file, which must be developed first"
     if path.suffix.lower() in UNREAD_SUFFIXES:
         return f"is a {path.suffix[1:].upper()} file, which cannot be read"
-    return "is not an image in a format that can be read" if path.stat().st_size else "is empty"
+    return "is not an image in a format that can be read, or is cut short" if path.stat().st_size else "is empty"

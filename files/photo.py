@@ -11,8 +11,8 @@ import numpy as np
 RECORD = "depth_boost"
 # EXIF orientation: (quarter turns anticlockwise, then whether to mirror left to right).
 ORIENTATIONS = {2: (0, True), 3: (2, False), 4: (2, True), 5: (3, True), 6: (3, False), 7: (1, True), 8: (1, False)}
-# Premultiplied colour is black where alpha is 0. If this share of a picture is brighter than this there, its alpha
-# is a renderer's holdout or an empty channel, and not transparency.
+# If this share of a premultiplied picture is brighter than this where its alpha is 0, that alpha is a renderer's
+# holdout or an empty channel, and not transparency.
 LIT_SHARE, LIT_LEVEL = 0.01, 0.004
 
 
@@ -33,10 +33,14 @@ class Tags:
 
 
 class Photo(NamedTuple):
-    """pixels: upright (H, W, C), grey or RGB, then any straight alpha. Floats are linear light."""
+    """pixels: upright (H, W, C), grey or RGB, then any straight alpha. Floats are linear light.
+
+    premultiplied_by: (H, W, 1), in place of a straight alpha, which could not hold light where it is 0, as in a glow.
+    """
 
     pixels: np.ndarray
     tags: Tags = Tags()
+    premultiplied_by: np.ndarray | None = None
 
     @property
     def is_plate(self) -> bool:
@@ -47,7 +51,7 @@ class Photo(NamedTuple):
         """The pixels with sRGB's curve, which is what networks were trained on."""
         from .colour import for_networks
 
-        return for_networks(self)
+        return for_networks(straight(self))
 
 
 class Opened(NamedTuple):
@@ -99,14 +103,28 @@ def with_type(pixels: np.ndarray, dtype: Any, white: float | None = None) -> np.
     return scaled if dtype.kind == "f" else scaled.round(out=scaled).clip(0, white_of(dtype), scaled).astype(dtype)
 
 
-def unpremultiplied(colour: np.ndarray, alpha: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    white = white_of(colour.dtype)
-    if not alpha.size or alpha.min() >= white:
-        return colour, alpha
-    if (colour[alpha[..., 0] <= 0] > LIT_LEVEL * white).any(1).sum() > LIT_SHARE * alpha.size:
-        return colour, alpha[..., :0]
-    straight = np.divide(colour, alpha, out=np.zeros(colour.shape, np.float32), where=alpha > 0, dtype=np.float32)
-    return with_type(straight, colour.dtype), alpha
+def from_premultiplied(photo: Photo) -> Photo:
+    """Takes pixels whose colour is premultiplied, and loses none of their light."""
+    colour, alpha = split_alpha(photo.pixels)
+    if not alpha.size or alpha.min() >= white_of(alpha.dtype):
+        return photo
+    if (colour[alpha[..., 0] <= 0] > 0).any():
+        return Photo(plain(colour), photo.tags, plain(np.nan_to_num(alpha)))
+    return photo._replace(pixels=unpremultiplied(colour, alpha))
+
+
+def straight(photo: Photo) -> Photo:
+    """The nearest picture with a straight alpha: a cutout without its glow, or else an opaque one."""
+    colour, alpha = photo.pixels, photo.premultiplied_by
+    if alpha is None:
+        return photo
+    lit = (colour[alpha[..., 0] <= 0] > LIT_LEVEL * white_of(colour.dtype)).any(1)
+    return Photo(colour if lit.sum() > LIT_SHARE * alpha.size else unpremultiplied(colour, alpha), photo.tags)
+
+
+def unpremultiplied(colour: np.ndarray, alpha: np.ndarray) -> np.ndarray:
+    divided = np.divide(colour, alpha, out=np.zeros(colour.shape, np.float32), where=alpha > 0, dtype=np.float32)
+    return join_alpha(with_type(divided, colour.dtype), alpha)
 
 
 def upright(photo: Photo, orientation: object) -> Photo:

@@ -9,7 +9,7 @@ import numpy as np
 from imagecodecs import PNG, png_encode
 from PIL.PngImagePlugin import putchunk
 
-from .exif import encode_exif, without_orientation
+from .exif import encode_exif
 from .photo import Tags, plain
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
@@ -36,7 +36,7 @@ def encode_png(pixels: np.ndarray, text: Mapping[str, str], tags: Tags = NO_TAGS
     if tags.exif:
         putchunk(chunks, b"eXIf", encode_exif(tags.exif))
     if tags.xmp:
-        putchunk(chunks, b"iTXt", b"XML:com.adobe.xmp\0\0\0\0\0" + without_orientation(tags.xmp))
+        putchunk(chunks, b"iTXt", b"XML:com.adobe.xmp\0\0\0\0\0" + tags.xmp)
     for key, value in text.items():
         putchunk(chunks, b"tEXt", key.encode("latin-1", "replace").replace(b"\0", b"")[:79] + b"\0" + value.encode())
     return encoded[:HEADER_BYTES] + chunks.getvalue() + encoded[HEADER_BYTES:]

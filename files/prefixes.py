@@ -5,13 +5,12 @@ from datetime import datetime
 
 from ..boost_core.errors import DepthBoostError
 from .atomic import shortened
+from .windows_names import DEVICE, ILLEGAL
 
 UNNAMED = "depth"
 # What ComfyUI's frontend understands in %date:...%. A doubled letter has a leading zero.
 DATE_FIELD = re.compile(r"yyyy|yy|MM?|dd?|hh?|mm?|ss?")
 DATE_PARTS = {"M": "month", "d": "day", "h": "hour", "m": "minute", "s": "second"}
-ILLEGAL_ON_WINDOWS = re.compile(r'[<>:"|?*\x00-\x1f]')
-WINDOWS_DEVICE = re.compile(r"^(con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[\d¹²³])(?= *(\.|$))", re.IGNORECASE)
 
 
 def usable_prefix(prefix: str, now: datetime) -> str:
@@ -21,8 +20,8 @@ def usable_prefix(prefix: str, now: datetime) -> str:
     if re.match("/|[A-Za-z]:/", dated) or ".." in (*folders, name):
         raise leads_out(prefix)
     # Windows drops the dots and spaces that end a name.
-    *folders, name = (shortened(ILLEGAL_ON_WINDOWS.sub("_", part)).rstrip(". ") for part in (*folders, name))
-    return "/".join(WINDOWS_DEVICE.sub(r"\1_", part) for part in (*folders, name or UNNAMED) if part)
+    *folders, name = (shortened(ILLEGAL.sub("_", part)).rstrip(". ") for part in (*folders, name))
+    return "/".join(DEVICE.sub(r"\1_", part) for part in (*folders, name or UNNAMED) if part)
 
 
 def leads_out(prefix: str) -> DepthBoostError:

@@ -11,13 +11,14 @@ from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, RESUNIT, SAMPLEFORMA
 
 from ..boost_core.errors import DepthBoostError
 from .colour import from_cmyk
-from .common_formats import open_with_pillow
-from .exif import MALFORMED, carried, encode_exif, without_orientation
+from .common_formats import open_with_pillow, our_pixel_limit
+from .exif import MALFORMED, carried, encode_exif
 from .photo import (
     Opened,
     Photo,
     Tags,
     dpi_of,
+    from_premultiplied,
     join_alpha,
     plain,
     record_in,
@@ -51,7 +52,9 @@ def open_tiff(stream: BinaryIO) -> Opened | None:
     # Pillow has the fax codings, Lab and uncompressed YCbCr.
     is_foreign = page.photometric in (PHOTOMETRIC.CIELAB, PHOTOMETRIC.YCBCR) and not is_jpeg
     if page.bitspersample == 1 or (page.bitspersample == 8 and is_foreign):
-        return open_with_pillow(stream, ("TIFF",))
+        file = open_with_pillow(stream, ("TIFF",))
+        # Of a TIFF, Pillow checks the size again as it decodes.
+        return file and file._replace(decode=our_pixel_limit()(file.decode))
     if colours := 3 if is_jpeg else COLOUR_CHANNELS.get(PHOTOMETRIC(page.photometric)):
         decode = partial(_decode, page, colours, stream)
         return Opened(page.imagelength, page.imagewidth, decode, 1 + len(others), record_in(page.software))
@@ -59,7 +62,7 @@ def open_tiff(stream: BinaryIO) -> Opened | None:
     raise DepthBoostError(f"A {kind} TIFF cannot be read. Convert it to RGB, and save it again.")
 
 
-def encode_tiff(pixels: np.ndarray, remark: str, tags: Tags) -> bytes:
+def encode_tiff(pixels: np.ndarray, remark: str, tags: Tags, premultiplied: bool) -> bytes:
     """Uncompressed. The directory is written as EXIF is, since tifffile cannot write EXIF's sub-directories."""
     (height, width, channels), (colour, alpha) = pixels.shape, split_alpha(pixels)
     samples = SAMPLEFORMAT.IEEEFP if pixels.dtype.kind == "f" else SAMPLEFORMAT.UINT
@@ -78,11 +81,11 @@ def encode_tiff(pixels: np.ndarray, remark: str, tags: Tags) -> bytes:
         Base.Software: remark,
     }
     if alpha.size:
-        layout[Base.ExtraSamples] = int(EXTRASAMPLE.UNASSALPHA)
+        layout[Base.ExtraSamples] = int(EXTRASAMPLE.ASSOCALPHA if premultiplied else EXTRASAMPLE.UNASSALPHA)
     if tags.profile:
         layout[Base.InterColorProfile] = tags.profile
     if tags.xmp:
-        layout[Base.XMLPacket] = without_orientation(tags.xmp)
+        layout[Base.XMLPacket] = tags.xmp
     if tags.dpi:
         layout |= {Base.XResolution: tags.dpi[0], Base.YResolution: tags.dpi[1], Base.ResolutionUnit: int(RESUNIT.INCH)}
     stored = plain(pixels.astype(pixels.dtype.newbyteorder("<"), copy=False))
@@ -110,13 +113,17 @@ def _decode(page: TiffPage, colours: int, stream: BinaryIO) -> Photo:
     kinds = page.extrasamples or (EXTRASAMPLE.UNASSALPHA,)
     index = next((index for index, kind in enumerate(kinds) if kind), samples.shape[2])
     colour, alpha = samples[..., :colours], samples[..., colours + index : colours + index + 1]
-    if EXTRASAMPLE.ASSOCALPHA in kinds:
-        colour, alpha = unpremultiplied(colour, alpha)
+    is_premultiplied = EXTRASAMPLE.ASSOCALPHA in kinds
+    if is_premultiplied and page.photometric in (PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.SEPARATED):
+        # Here it is the ink that is premultiplied, and not the light.
+        colour = unpremultiplied(colour, alpha)[..., :colours]
+        is_premultiplied = False
     if page.photometric == PHOTOMETRIC.MINISWHITE:
         colour = white_of(colour.dtype) - colour
     elif page.photometric == PHOTOMETRIC.SEPARATED:
         colour = from_cmyk(colour, tags.profile)
-    return upright(Photo(join_alpha(colour, alpha), tags), page.tags.valueof(Base.Orientation))
+    photo = upright(Photo(join_alpha(colour, alpha), tags), page.tags.valueof(Base.Orientation))
+    return from_premultiplied(photo) if is_premultiplied else photo
 
 
 def _tags(page: TiffPage, stream: BinaryIO) -> Tags:

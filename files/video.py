@@ -7,16 +7,20 @@ from contextlib import AbstractContextManager, closing, contextmanager
 from fractions import Fraction
 from itertools import zip_longest
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, TypeVar, cast
 
 import av
-import numpy as np
 from av.container import InputContainer
 
 from ..boost_core.errors import DepthBoostError, check_pixels
+from .video_frames import Display, VideoFrame, deinterlaced
 
 # Only formats that hold their own pictures: a playlist could name any file or address.
 OPEN_OPTIONS = {"format_whitelist": "mov,matroska,avi,mpegts,mpeg,mxf,flv,asf,ogg,gif", "protocol_whitelist": "file"}
+# Before version 19, PyAV refuses a file whose tags are not UTF-8 unless it is told otherwise.
+TAG_OPTIONS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
+# FFmpeg's own decoders of WebM leave out its alpha.
+ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
 # These state their length, so a file whose packets end this many seconds before it was cut short.
 STATED_LENGTHS = ("mov", "matroska", "avi")
 MISSING_SECONDS = 0.5
@@ -27,29 +31,6 @@ UNSPECIFIED = 2
 MAX_CLOCK = 2_000_000
 
 T = TypeVar("T")
-
-
-class VideoFrame(NamedTuple):
-    """time: in seconds from the first frame. Its pixels are converted only when they are asked for."""
-
-    decoded: av.VideoFrame
-    time: Fraction
-    duration: Fraction
-    first: av.VideoFrame
-
-    def pixels(self) -> np.ndarray:
-        """uint8 RGB, or RGBA if the video has alpha."""
-        return self._upright("rgba" if any(part.is_alpha for part in self.decoded.format.components) else "rgb24")
-
-    def deep_pixels(self) -> np.ndarray:
-        """uint16 RGB."""
-        # Through planes, since FFmpeg's direct conversion is a level too dark.
-        return self._upright("gbrp16le")
-
-    def _upright(self, layout: str) -> np.ndarray:
-        # A recording may change its size as it goes.
-        pixels = self.decoded.to_ndarray(format=layout, width=self.first.width, height=self.first.height)
-        return np.ascontiguousarray(np.rot90(pixels, round(self.first.rotation / 90)))
 
 
 class Video:
@@ -63,24 +44,38 @@ class Video:
         self.start, self.end = start, start + duration if duration else math.inf
         with self.opened() as container:
             stream = self._stream(container)
-            check_pixels(stream.height or 1, stream.width or 1)
-            self.rate = Fraction(stream.guessed_rate or stream.average_rate or DEFAULT_RATE)
-            self.pixel_shape = Fraction(stream.sample_aspect_ratio or 1)
-            self.primaries, self.transfer = stream.codec_context.color_primaries, stream.codec_context.color_trc
-            self._matrix = stream.codec_context.colorspace
-            self._tick = Fraction(stream.time_base or 1 / self.rate)
+            codec = stream.codec_context
+            check_pixels(codec.height or 1, codec.width or 1)
+            self.rate = fraction(stream.guessed_rate or stream.average_rate or DEFAULT_RATE)
+            self.pixel_shape = fraction(stream.sample_aspect_ratio or 1)
+            self.primaries, self.transfer, self._matrix = codec.color_primaries, codec.color_trc, codec.colorspace
+            self._tick = fraction(stream.time_base or 1 / self.rate)
         clock = math.lcm(self._tick.denominator, self.rate.numerator)
         self.time_base = Fraction(1, clock if clock <= MAX_CLOCK else self._tick.denominator)
         with closing(self._timed()) as frames:
             self.first, self.origin = next(frames)
-        self.height, self.width = self.first.height, self.first.width
-        if round(self.first.rotation / 90) % 2:
-            self.height, self.width, self.pixel_shape = self.width, self.height, 1 / self.pixel_shape
+        self._display = Display.of(self.first)
+        if self._display.transposed:
+            self.pixel_shape = 1 / self.pixel_shape
+        try:
+            self.height, self.width = self._display.pixels(self.first, "rgb24").shape[:2]
+        except (OSError, av.FFmpegError) as error:
+            raise DepthBoostError(
+                f"{self.name} has its colours in a form that cannot be read, such as YCgCo or ICtCp. "
+                "Export it as Rec. 709 or Rec. 2020."
+            ) from error
 
     def __iter__(self) -> Iterator[VideoFrame]:
-        for frame, time in self._timed():
-            duration = frame.duration * self._tick or 1 / self.rate
-            yield VideoFrame(frame, self._exact(time - self.origin), self._exact(duration), self.first)
+        """Times count from the first frame."""
+        return deinterlaced(
+            VideoFrame(
+                frame,
+                self._exact(time - self.origin),
+                self._exact(frame.duration * self._tick or 1 / self.rate),
+                self._display,
+            )
+            for frame, time in self._timed()
+        )
 
     def paired(self, items: Iterable[T], what: str) -> Iterator[tuple[VideoFrame, T]]:
         for frame, item in zip_longest(self, items):
@@ -127,15 +122,18 @@ class Video:
 
     def _decoded(self, container: InputContainer) -> Iterator[av.VideoFrame]:
         stream, reached = self._stream(container), 0.0
-        stream.thread_type = "AUTO"
+        decoder = stream.codec_context
+        if any(tag.lower() == "alpha_mode" for tag in stream.metadata) and decoder.name in ALPHA_DECODERS:
+            decoder = cast(av.VideoCodecContext, av.CodecContext.create(ALPHA_DECODERS[decoder.name], "r"))
+        decoder.thread_type = "AUTO"
         try:
             if self.start:
                 container.seek(int(self.start / self._tick), stream=stream)
             for packet in container.demux():
                 if packet.pts is not None and packet.time_base:
-                    reached = max(reached, float((packet.pts + (packet.duration or 0)) * packet.time_base))
+                    reached = max(reached, (packet.pts + (packet.duration or 0)) * float(packet.time_base))
                 if packet.stream is stream:
-                    yield from stream.decode(packet)
+                    yield from decoder.decode(packet)
         except av.FFmpegError as error:
             raise _damaged(self.name, f"is damaged near {reached:.1f} s") from error
         stated = (container.duration or 0) / av.time_base
@@ -146,6 +144,11 @@ class Video:
         """Undoes the rounding of a coarse clock, such as Matroska's milliseconds, which cannot hold 23.976."""
         nearest = round(seconds * self.rate) / self.rate
         return nearest if abs(nearest - seconds) < min(self._tick, 1 / self.rate / 10) else seconds
+
+
+def fraction(ratio: Any) -> Fraction:
+    """PyAV gives ratios as a type of its own from version 19."""
+    return Fraction(ratio.numerator, ratio.denominator)
 
 
 def read_tags(path: Path) -> dict[str, str]:
@@ -166,7 +169,7 @@ def _opened(source: Path | bytes, name: str) -> Iterator[InputContainer]:
         raise DepthBoostError(f"There is no file {source}. Check its name.")
     try:
         file = str(source.absolute()) if isinstance(source, Path) else io.BytesIO(source)
-        container = av.open(file, "r", container_options=OPEN_OPTIONS, metadata_errors="replace")
+        container = av.open(file, "r", container_options=OPEN_OPTIONS, **TAG_OPTIONS)
     except av.FFmpegError as error:
         raise _damaged(name, f"cannot be opened as a video ({error.strerror})") from error
     with container:

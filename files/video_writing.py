@@ -1,15 +1,18 @@
 """Writing an MP4 with another video's size, timing and sound."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 import av
 import numpy as np
 from av.video.reformatter import ColorRange
 
+from ..boost_core.notices import notify
+from .photo import split_alpha, with_type
 from .record import record_text
-from .video import Video, VideoFrame
+from .video import Video
+from .video_frames import VideoFrame
 from .video_sound import Sound
 
 # H.264's quality, of which less is better. Depth stays within about one level of 1,024 on slopes.
@@ -18,6 +21,8 @@ DEPTH_QUALITY, COLOUR_QUALITY = 4, 14
 BLACK, WHITE, NEUTRAL = 64, 940, 512
 # FFmpeg's numbers for a matrix: that of HD, and none.
 BT709, RGB = 1, 0
+# SMPTE ST 2086 counts in these parts of a chromaticity, and of a nit.
+CHROMATICITY_UNITS, LUMINANCE_UNITS = 50_000, 10_000
 
 
 def depth_tags(polarity: str, **fields: object) -> dict[str, str]:
@@ -38,25 +43,45 @@ def write_depth_video(
         return frame
 
     pictures = ((frame, picture(grey)) for frame, grey in frames)
-    _write(path, source, pictures, layout, DEPTH_QUALITY, (BT709, BT709, BT709), tags)
+    _write(path, source, pictures, layout, {"crf": str(DEPTH_QUALITY)}, (BT709, BT709, BT709), tags)
 
 
 def write_colour_video(
     path: Path, source: Video, frames: Iterable[tuple[VideoFrame, np.ndarray]], tags: Mapping[str, str]
 ) -> None:
-    """From uint16 RGB for each of the source's frames, in its colour space. A deep source gives ten bits."""
+    """From uint16 RGB or RGBA for each of the source's frames, in its colour space. A deep source gives ten bits."""
     first = source.first
     layout = _layout(source, deep=first.format.components[0].bits > 8)
     was_rgb = first.format.is_rgb or first.format.has_palette or first.colorspace == RGB
     matrix = BT709 if was_rgb else first.colorspace
 
     def picture(pixels: np.ndarray) -> av.VideoFrame:
-        frame = av.VideoFrame.from_ndarray(pixels, format="rgb48le")
+        colour, alpha = split_alpha(pixels)
+        if alpha.size:
+            colour = (colour * with_type(alpha, np.float32)).round().astype(np.uint16)
+        frame = av.VideoFrame.from_ndarray(colour, format="rgb48le")
         frame.colorspace = matrix
         return frame.reformat(format=layout, dst_color_range=ColorRange.MPEG)
 
+    if next(iter(source)).has_alpha:
+        notify(f"Transparency becomes black, since an MP4 cannot hold it. {source.name} has some.")
     pictures = ((frame, picture(pixels)) for frame, pixels in frames)
-    _write(path, source, pictures, layout, COLOUR_QUALITY, (matrix, source.primaries, source.transfer), tags)
+    encoding = {"crf": str(COLOUR_QUALITY), "x264-params": ":".join(_hdr_parameters(first))}
+    _write(path, source, pictures, layout, encoding, (matrix, source.primaries, source.transfer), tags)
+
+
+def _hdr_parameters(frame: av.VideoFrame) -> Iterator[str]:
+    """The mastering display and the brightest content, from FFmpeg's structures to x264's words."""
+    if (display := frame.side_data.get("MASTERING_DISPLAY_METADATA")) is not None:
+        ratios = np.frombuffer(bytes(display), np.int32, 20).reshape(10, 2)
+        values = ratios[:, 0] / ratios[:, 1].clip(1)
+        red, green, blue, white = (f"({x:.0f},{y:.0f})" for x, y in values[:8].reshape(4, 2) * CHROMATICITY_UNITS)
+        least, most = values[8:] * LUMINANCE_UNITS
+        if most > least:
+            yield f"mastering-display=G{green}B{blue}R{red}WP{white}L({most:.0f},{least:.0f})"
+    if (light := frame.side_data.get("CONTENT_LIGHT_LEVEL")) is not None:
+        brightest, average = np.frombuffer(bytes(light), np.uint32, 2)
+        yield f"cll={brightest},{average}"
 
 
 def _layout(source: Video, deep: bool) -> str:
@@ -69,7 +94,7 @@ def _write(
     source: Video,
     pictures: Iterable[tuple[VideoFrame, av.VideoFrame]],
     layout: str,
-    quality: int,
+    encoding: Mapping[str, str],
     colour_space: tuple[int, int, int],
     tags: Mapping[str, str],
 ) -> None:
@@ -77,9 +102,9 @@ def _write(
     with av.open(str(path.absolute()), "w", "mp4", container_options=options) as output, source.opened() as original:
         output.metadata.update(tags)
         # With no B-frames, packets are in order, and a variable rate keeps each frame's length.
-        stream = output.add_stream("libx264", source.rate, {"crf": str(quality), "preset": "veryfast", "bf": "0"})
-        stream.width, stream.height, stream.pix_fmt = source.width, source.height, layout
+        stream = output.add_stream("libx264", source.rate, {**encoding, "preset": "veryfast", "bf": "0"})
         codec = stream.codec_context
+        codec.width, codec.height, codec.pix_fmt = source.width, source.height, layout
         codec.time_base, codec.sample_aspect_ratio, codec.thread_type = source.time_base, source.pixel_shape, "AUTO"
         codec.colorspace, codec.color_primaries, codec.color_trc = colour_space
         codec.color_range = ColorRange.MPEG

@@ -17,6 +17,7 @@ from ..boost_core.spec import NATIVE_SIZES, BackendSpec, Kind
 from ..models.outline_network import find_outlines
 from . import sockets
 from .host import display, io, memory
+from .host.text import show_cost
 from .sockets import CATEGORY
 
 # Each image's plan, and its preset. Not a PLAN, which holds only the patches that follow a base.
@@ -58,7 +59,6 @@ class DepthBoostSplitCrops(io.ComfyNode):
                 ),
                 CROP_PLAN.Output("crop_plan", tooltip="To Merge Crops."),
             ],
-            hidden=[io.Hidden.unique_id],
         )
 
     @classmethod
@@ -76,7 +76,7 @@ class DepthBoostSplitCrops(io.ComfyNode):
         check_range("batch_size", batch_size, 1, MAX_PASSES)
         pictures, settings = sockets.pictures(image, transparency), settings_of(preset, **framing)
         plans = plan_pictures(pictures, BackendSpec(native_size), settings, clip, sockets.masks(mask, pictures.size))
-        display.show_cost(cls, plans)
+        show_cost(plans)
         shown = (plan.base.framing.shown(picture) for picture, plan in zip(pictures, plans, strict=True))
         views = (
             crop.permute(0, 2, 3, 1)

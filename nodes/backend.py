@@ -1,6 +1,5 @@
 """Choosing the depth network."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +10,10 @@ from ..models.catalogue import DEFAULT_MODEL, MODELS, PRECISIONS
 from ..models.core_networks import core_network
 from ..models.devices import choose_dtype
 from ..models.load import load_network
-from ..models.locate import is_whole_model, search_folders
+from ..models.locate import search_folders
+from ..models.whole_files import is_whole_model
 from .host import display, io, memory, model_files
+from .host.text import show_text
 from .sockets import BACKEND, CATEGORY, choice
 
 
@@ -27,12 +28,9 @@ def _models() -> dict[str, str | Path]:
     return {**{name: name for name in MODELS}, **{name: path for name, path in local.items() if name not in MODELS}}
 
 
-def _download_progress(node: Any) -> Callable[[int, int, float], None]:
-    def show(done: int, total: int, speed: float) -> None:
-        display.check_cancelled()
-        display.show_text(node, f"Downloading: {done / 1e6:.0f} of {total / 1e6:.0f} MB, at {speed / 1e6:.1f} MB/s")
-
-    return show
+def _show_download(done: int, total: int, speed: float) -> None:
+    display.check_cancelled()
+    show_text(f"Downloading: {done / 1e6:.0f} of {total / 1e6:.0f} MB, at {speed / 1e6:.1f} MB/s")
 
 
 class LoadDepthBackend(io.ComfyNode):
@@ -55,7 +53,6 @@ class LoadDepthBackend(io.ComfyNode):
                 ),
             ],
             outputs=[BACKEND.Output("backend", tooltip="The network, for Depth Boost or its stages.")],
-            hidden=[io.Hidden.unique_id],
         )
 
     @classmethod
@@ -66,12 +63,12 @@ class LoadDepthBackend(io.ComfyNode):
         dtype = torch.float32 if precision == "auto" and memory.prefers_float32() else choose_dtype(precision, device)
         try:
             network = load_network(
-                models[model], device, dtype, search_folders(model_files.model_folders()), _download_progress(cls)
+                models[model], device, dtype, search_folders(model_files.model_folders()), _show_download
             )
         except DepthBoostError as error:
-            display.show_text(cls, str(error))
+            show_text(str(error))
             raise
-        display.show_text(cls, f"Licence: {network.spec.licence}")
+        show_text(f"Licence: {network.spec.licence}")
         return io.NodeOutput(memory.HostedBackend.of(network))
 
 

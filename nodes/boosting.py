@@ -1,6 +1,5 @@
 """The nodes that run the network: the two long stages, and all the stages in one."""
 
-from functools import partial
 from typing import Any
 
 from torch import Tensor
@@ -16,6 +15,7 @@ from ..models.outline_network import find_outlines
 from . import sockets
 from .host import display, io
 from .host.memory import HostedBackend
+from .host.text import show_cost, show_text
 from .planning import RESOLUTION_TIP
 from .sockets import CATEGORY, DEPTH, PLAN, RESOLUTION, STAGE_ALIASES, STAGES
 
@@ -47,7 +47,6 @@ class DoubleEstimate(io.ComfyNode):
                 io.Image.Output("high", tooltip="The high view in colour, before merging."),
                 io.Image.Output("preview", tooltip="The merged base in colour."),
             ],
-            hidden=[io.Hidden.unique_id],
         )
 
     @classmethod
@@ -63,7 +62,7 @@ class DoubleEstimate(io.ComfyNode):
         pictures = sockets.pictures(image)
         plans = [plan_base(each, Settings(high_view=high_view).high_view) for each in resolution]
         sockets.check_photos(pictures, plans, "the resolution")
-        display.show_text(cls, cost_in_words(plans))
+        show_text(cost_in_words(plans))
         size = preview_size(pictures.size, len(pictures))
         views = []
 
@@ -144,7 +143,6 @@ class DepthBoost(io.ComfyNode):
                 *sockets.framing_inputs(),
             ],
             outputs=sockets.depth_outputs(),
-            hidden=[io.Hidden.unique_id],
         )
 
     @classmethod
@@ -163,7 +161,7 @@ class DepthBoost(io.ComfyNode):
         pictures, settings = sockets.pictures(image, transparency), settings_of(preset, **framing)
         merge = sockets.merger_named(merger)
         ready, masks = backend.ready(pictures.size), sockets.masks(mask, pictures.size)
-        callbacks = Callbacks(partial(display.show_cost, cls), display.progress(ready.spec.kind))
+        callbacks = Callbacks(show_cost, display.progress(ready.spec.kind))
         maps = boost_pictures(
             pictures, ready, merge, find_outlines, settings, clip=clip, own=base, masks=masks, callbacks=callbacks
         )

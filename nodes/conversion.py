@@ -12,7 +12,8 @@ from ..boost_core.outputs import FITS, MAX_RADIUS_PERCENT, to_grey, to_mask
 from ..boost_core.spec import POLARITIES, Kind
 from ..models.outline_network import find_outlines
 from . import sockets
-from .host import display, io, memory
+from .host import io, memory
+from .host.text import show_text
 from .latents import latent_size
 from .sockets import CATEGORY, DEPTH, batch, choice, number
 
@@ -101,7 +102,6 @@ class DepthBoostToImage(io.ComfyNode):
                 io.Image.Output("image", tooltip="Three equal channels."),
                 io.Mask.Output("mask", tooltip="The same values."),
             ],
-            hidden=[io.Hidden.unique_id],
         )
 
     @classmethod
@@ -121,7 +121,7 @@ class DepthBoostToImage(io.ComfyNode):
             size = Size(height, width)
         elif width or height:
             size = size.scaled(width / size.width or height / size.height)
-        display.show_text(cls, str(size))
+        show_text(str(size))
         grey = batch((to_grey(each, size, **look, device=memory.device()) for each in depth), len(depth))
         return io.NodeOutput(sockets.as_image(grey), grey)
 

@@ -3,7 +3,7 @@
 import torch
 
 from ..boost_core.ops import as_batch, as_unit_floats
-from ..files.images import SUFFIXES, read_image
+from ..files.images import SUFFIXES, mention_gain_map, read_image
 from .host import folders, io
 from .host.example import EXAMPLE, place_example
 from .sockets import CATEGORY
@@ -38,7 +38,9 @@ class DepthBoostPhoto(io.ComfyNode):
 
     @classmethod
     def execute(cls, photo: str) -> io.NodeOutput:
-        pixels = as_unit_floats(as_batch(read_image(folders.input_path(photo)).shown))
+        path = folders.input_path(photo)
+        pixels = as_unit_floats(as_batch(read_image(path).shown))
+        mention_gain_map(path)
         channels = pixels.shape[3]
         transparency = 1 - pixels[..., -1] if channels in (2, 4) else torch.zeros(pixels.shape[:3])
         return io.NodeOutput(pixels[..., [0, 1, 2] if channels >= 3 else [0, 0, 0]], transparency)

@@ -22,8 +22,9 @@ from ..boost_core.planning import (
 )
 from ..boost_core.settings import SELECTIONS, Settings
 from . import sockets
-from .host import display, io, memory
+from .host import io, memory
 from .host.memory import HostedBackend
+from .host.text import show_text
 from .sockets import (
     CONTEXT,
     DEPTH,
@@ -159,7 +160,6 @@ class SelectPatches(io.ComfyNode):
                 io.Image.Output("preview", tooltip="The patches' boxes, one colour for each level."),
                 io.String.Output("cost", tooltip="The cost in words."),
             ],
-            hidden=[io.Hidden.unique_id],
         )
 
     @classmethod
@@ -180,7 +180,7 @@ class SelectPatches(io.ComfyNode):
         cost = f"{cost_in_words(plans)}; {sum(plan.cost for plan in plans + done):.1f} with the base"
         if overspending := overspending_in_words(done, budget):
             cost += f". {overspending}"
-        display.show_text(cls, cost)
+        show_text(cost)
         size = preview_size(context[0].framing.image, count)
         previews = (show_plan(plan, show_context(each, size)) for plan, each in zip(plans, context, strict=True))
         return io.NodeOutput(plans, batch(previews, count), cost)

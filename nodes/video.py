@@ -3,19 +3,22 @@
 from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..boost_core.clips import Footage
 from ..boost_core.errors import check_choice
+from ..boost_core.merging import Merger
 from ..boost_core.ops import Size
 from ..boost_core.outputs import to_grey
 from ..boost_core.pipeline import Callbacks, boost_frames
-from ..boost_core.settings import settings_of
+from ..boost_core.settings import Settings, settings_of
 from ..boost_core.spec import POLARITIES
 from ..files.atomic import publish, temporary_for
-from ..files.video import VideoFrame
+from ..files.video import Video
+from ..files.video_frames import VideoFrame
 from ..files.video_spool import depth_spool
 from ..files.video_writing import depth_tags, write_depth_video
 from ..models.outline_network import find_outlines
@@ -23,6 +26,7 @@ from . import sockets
 from .host import display, io
 from .host import video as host_video
 from .host.memory import HostedBackend
+from .host.text import show_text
 from .sockets import CATEGORY, choice, number
 
 
@@ -47,7 +51,6 @@ class DepthBoostVideo(io.ComfyNode):
                 *(each for each in sockets.framing_inputs() if each.id != "transparency"),
             ],
             outputs=[io.Video.Output("video", tooltip="Ten-bit grey, for Save Video.")],
-            hidden=[io.Hidden.unique_id],
         )
 
     @classmethod
@@ -63,31 +66,38 @@ class DepthBoostVideo(io.ComfyNode):
     ) -> io.NodeOutput:
         check_choice("polarity", polarity, POLARITIES)
         settings, merge = settings_of(preset, **framing), sockets.merger_named(merger)
-        source, path = host_video.source_of(video), host_video.temporary_path()
-        ready = backend.ready(Size(source.height, source.width))
-
-        def read(frame: VideoFrame) -> np.ndarray:
-            display.check_cancelled()
-            return frame.pixels()
-
-        boosted = boost_frames(
-            Footage(source, read),
-            ready,
-            merge,
-            find_outlines,
-            settings,
-            partial(depth_spool, path.parent),
-            strength=strength,
-            callbacks=Callbacks(progress=display.progress(ready.spec.kind)),
-        )
-
-        def greys() -> Iterator[tuple[VideoFrame, np.ndarray]]:
-            for count, (frame, depth) in enumerate(boosted, 1):
-                display.show_text(cls, f"Frames written: {count}")
-                yield frame, to_grey(depth, polarity=polarity).numpy()
-
-        display.show_text(cls, "Finding the cuts, then estimating")
-        with temporary_for(path) as temporary, closing(boosted):
-            write_depth_video(temporary, source, greys(), depth_tags(polarity))
-            publish(temporary, [path])
+        path = host_video.temporary_path()
+        with host_video.source_of(video) as source:
+            _write_depth(path, source, backend, merge, settings, strength, polarity)
         return io.NodeOutput(host_video.video_of(path))
+
+
+def _write_depth(
+    path: Path, source: Video, backend: HostedBackend, merge: Merger, settings: Settings, strength: float, polarity: str
+) -> None:
+    ready = backend.ready(Size(source.height, source.width))
+
+    def read(frame: VideoFrame) -> np.ndarray:
+        display.check_cancelled()
+        return frame.pixels()
+
+    boosted = boost_frames(
+        Footage(source, read),
+        ready,
+        merge,
+        find_outlines,
+        settings,
+        partial(depth_spool, path.parent),
+        strength=strength,
+        callbacks=Callbacks(progress=display.progress(ready.spec.kind)),
+    )
+
+    def greys() -> Iterator[tuple[VideoFrame, np.ndarray]]:
+        for count, (frame, depth) in enumerate(boosted, 1):
+            show_text(f"Frames written: {count}")
+            yield frame, to_grey(depth, polarity=polarity).numpy()
+
+    show_text("Finding the cuts, then estimating")
+    with temporary_for(path) as temporary, closing(boosted):
+        write_depth_video(temporary, source, greys(), depth_tags(polarity))
+        publish(temporary, [path])

@@ -1,4 +1,5 @@
 import os
+from contextlib import suppress
 
 import hypothesis
 import pytest
@@ -31,3 +32,12 @@ def dpt_large():
 @pytest.fixture
 def image():
     return scene(0)[0]
+
+
+@pytest.fixture(scope="session")
+def symbolic_links(tmp_path_factory):
+    link = tmp_path_factory.mktemp("links") / "link"
+    with suppress(OSError):
+        link.symlink_to("target")
+    if not link.is_symlink():
+        pytest.skip("Symbolic links cannot be made here.")

@@ -7,6 +7,8 @@ import cv2
 import numpy as np
 from skimage import data
 
+from depth_boost.files.video import fraction
+
 SIZE = (128, 96)
 FILM_RATE = Fraction(24000, 1001)
 
@@ -28,9 +30,10 @@ def write_video(path, frames, rate=FILM_RATE, times=None, sound=None, rotation=0
     """times: in milliseconds. sound: the codec of a 440 Hz tone that starts half a second in."""
     with av.open(str(path), "w", options=options) as output:
         stream = output.add_stream("libx264", rate, {"crf": "8", "preset": "veryfast"})
-        stream.height, stream.width = frames[0].shape[:2]
-        stream.pix_fmt = ("yuv444p" if stream.height % 2 or stream.width % 2 else "yuv420p") + "10le" * deep
-        stream.codec_context.time_base = tick = Fraction(1, 1000) if times else 1 / Fraction(rate)
+        codec = stream.codec_context
+        codec.height, codec.width = frames[0].shape[:2]
+        codec.pix_fmt = ("yuv444p" if codec.height % 2 or codec.width % 2 else "yuv420p") + "10le" * deep
+        codec.time_base = tick = Fraction(1, 1000) if times else 1 / Fraction(rate)
         if rotation:
             stream.set_display_rotation(rotation)
         track = output.add_stream(sound, 44100, layout="mono") if sound else None
@@ -57,7 +60,8 @@ def read_video(path):
         for frame in frames:
             frame.colorspace = matrix
         pixels = np.stack([frame.to_ndarray(format="gbrp16le") for frame in frames]) / 65535
-        return pixels, [frame.pts * frame.time_base for frame in frames], container.streams.video[0].average_rate
+        times = [frame.pts * fraction(frame.time_base) for frame in frames]
+        return pixels, times, fraction(container.streams.video[0].average_rate)
 
 
 def tone_times(path):

@@ -1,5 +1,6 @@
 """The Python interface takes the obvious call."""
 
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -45,7 +46,7 @@ def test_what_boost_returns_can_be_saved_and_turned_into_grey_or_a_mask(tmp_path
 def test_boost_takes_a_models_name_or_path(tiny_model, tmp_path, monkeypatch):
     expected = boost(IMAGE, load_backend(tiny_model), "single")
     assert np.array_equal(boost(IMAGE, tiny_model, "single"), expected)
-    (tmp_path / "dpt-hybrid").symlink_to(tiny_model)
+    shutil.copytree(tiny_model, tmp_path / "dpt-hybrid")
     monkeypatch.setenv("DEPTH_BOOST_MODELS", str(tmp_path))
     assert np.array_equal(boost(IMAGE, "dpt-hybrid", "single"), boost(IMAGE, load_backend("dpt-hybrid"), "single"))
 
@@ -79,7 +80,8 @@ def test_the_lens_takes_depth_with_a_channel_and_refuses_an_unknown_white():
 
 
 def test_a_type_checker_sees_the_public_signatures(tmp_path):
-    (tmp_path / "depth_boost").symlink_to(Path(__file__).resolve().parents[1])
+    sources = shutil.ignore_patterns(".*", "tests", "docs", "*.safetensors")
+    shutil.copytree(Path(__file__).resolve().parents[1], tmp_path / "depth_boost", ignore=sources)
     (tmp_path / "program.py").write_text(
         "import numpy, depth_boost\n"
         "depth: numpy.ndarray = depth_boost.boost(numpy.zeros((9, 9, 3)), 'dpt-large', strength=0.5)\n"
@@ -94,3 +96,14 @@ def test_a_type_checker_sees_the_public_signatures(tmp_path):
     )
     report = subprocess.run([sys.executable, "-m", "mypy", "program.py"], cwd=tmp_path, capture_output=True, text=True)
     assert {line.split(":")[1] for line in report.stdout.splitlines() if ": error:" in line} == {"4", "5", "6"}
+
+
+def test_a_bare_callable_is_told_how_to_become_a_backend(image):
+    with pytest.raises(DepthBoostError, match=r"Backend\(predict"):
+        boost(image, lambda crops: crops[:, 0])
+
+
+@pytest.mark.parametrize("size", [(float("nan"), 4), (4, float("inf")), (4.5, 4), (4,), 4, ("4", "4"), (0, 4)])
+def test_a_size_that_is_not_whole_pixels_is_refused(size):
+    with pytest.raises(DepthBoostError, match="pixel"):
+        to_grey(np.eye(8), size)

@@ -14,6 +14,7 @@ import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
 from imagecodecs import cms_profile
+from packets import packet
 from PIL import Image, ImageCms
 from PIL.ExifTags import IFD, Base
 from PIL.PngImagePlugin import PngInfo, putchunk
@@ -172,6 +173,25 @@ def test_a_grey_cutout_is_a_mask(tmp_path):
     assert np.array_equal(read_mask(tmp_path / "a.png"), ALPHA[..., 0] >> 8)
 
 
+@pytest.mark.parametrize(
+    "flaw", [(0, 0, 253), (0, 0, 0), (slice(None), slice(0, 4), 0)], ids=["99%", "a pixel", "a border"]
+)
+def test_a_mask_in_black_and_white_is_read_by_its_colour_whatever_its_alpha(tmp_path, flaw):
+    pixels = np.zeros((20, 30, 4), np.uint8)
+    pixels[..., 3] = pixels[5:15, 10:20] = 255
+    pixels[flaw[0], flaw[1], 3] = flaw[2]
+    Image.fromarray(pixels).save(tmp_path / "a.png")
+    assert np.array_equal(read_mask(tmp_path / "a.png"), pixels[..., 0])
+
+
+@pytest.mark.parametrize("ink", [0, 255])
+def test_a_stroke_on_a_transparent_layer_is_a_mask_in_any_colour(tmp_path, ink):
+    pixels = np.full((20, 30, 2), (255 - ink, 0), np.uint8)
+    pixels[5:15, 10:20] = ink, 100
+    Image.fromarray(pixels).save(tmp_path / "a.png")
+    assert np.array_equal(read_mask(tmp_path / "a.png"), pixels[..., 1])
+
+
 @pytest.mark.parametrize("suffix", [".tif", ".gif", ".png", ".webp"])
 def test_further_pages_are_mentioned(tmp_path, caplog, suffix):
     first, *others = (Image.new("RGB", (8, 8), (level,) * 3) for level in (10, 120, 250))
@@ -193,13 +213,21 @@ def test_a_thumbnail_is_not_the_picture(tmp_path, caplog):
 
 def test_reading_leaves_pillows_limit_alone_and_is_not_bound_by_it(tmp_path, monkeypatch):
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 10)
-    paths = [tmp_path / f"a{suffix}" for suffix in (".png", ".jpg", ".tif")]
+    Image.new("LAB", (30, 20)).save(tmp_path / "lab.tif")
+    assert read_image(tmp_path / "lab.tif").pixels.shape == (20, 30, 3)
+    paths = [tmp_path / f"a{suffix}" for suffix in (".png", ".jpg", ".tif", ".webp", ".gif", ".bmp")]
     for path in paths:
         Image.new("RGB", (30, 20)).save(path)
         with opened(path):
             assert Image.MAX_IMAGE_PIXELS == 10
     with ThreadPoolExecutor(4) as pool:
         assert {photo.pixels.shape for photo in pool.map(read_image, paths * 10)} == {(20, 30, 3)}
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_phones_200_megapixels_are_read(tmp_path):
+    Image.new("L", (16320, 12240), 90).save(tmp_path / "a.jpg")
+    assert read_image(tmp_path / "a.jpg").pixels.shape == (12240, 16320, 1)
 
 
 @given(st.sampled_from(["png", "jpeg", "tiff", "exr"]), st.floats(0, 0.98))
@@ -232,7 +260,7 @@ def test_exif_copyright_dpi_and_the_profile_are_kept(tmp_path, source, form):
     exif, notice = Image.Exif(), "© Zoë 写真".encode()
     exif.update({Base.Orientation: 6, Base.Make: "Maker", Base.Copyright: notice})
     exif.update({IFD.Exif: {Base.FNumber: 2.8, Base.ExposureBiasValue: -0.5}, IFD.GPSInfo: {1: "N"}})
-    xmp = b'<rdf:Description tiff:Orientation="6" dc:rights="mine"/>'
+    xmp = packet('<rdf:Description tiff:Orientation="6" dc:rights="mine"/>')
     chunks = PngInfo()
     chunks.add_itxt("XML:com.adobe.xmp", xmp.decode())
     options = {"exif": exif.tobytes(), "dpi": (300, 240), "icc_profile": PROPHOTO, "xmp": xmp, "pnginfo": chunks}
@@ -244,9 +272,9 @@ def test_exif_copyright_dpi_and_the_profile_are_kept(tmp_path, source, form):
     assert made.size == (20, 30) and found.get(Base.Orientation, 1) == 1
     assert (found[Base.Make], found[Base.Copyright].encode("latin-1")) == ("Maker", notice)
     assert {tag: float(value) for tag, value in found.get_ifd(IFD.Exif).items()} == {33437: 2.8, 37380: -0.5}
-    assert found.get_ifd(IFD.GPSInfo) == {1: "N"} and made.info["icc_profile"] == PROPHOTO
+    assert not found.get_ifd(IFD.GPSInfo) and made.info["icc_profile"] == PROPHOTO
     assert tuple(map(float, made.info["dpi"])) == pytest.approx((240, 300), abs=0.02)
-    assert b'dc:rights="mine"' in made.info["xmp"]
+    assert b"<dc:rights>mine<" in made.info["xmp"] and b"Orientation" not in made.info["xmp"]
     assert np.abs(np.asarray(made, int) - (200, 100, 50)).max() <= 2
 
 

@@ -29,7 +29,7 @@ HOST_MODULES = {"comfy", "comfy_api", "folder_paths", "server"}
 @pytest.mark.parametrize("layer", BELOW)
 def test_imports_run_one_way_and_only_the_adapter_knows_the_host(layer):
     for path in (ROOT / layer).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text())):
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
             if isinstance(node, ast.ImportFrom) and node.level == len(path.relative_to(ROOT).parts):
                 assert (node.module or "").split(".")[0] in BELOW[layer], path
             elif isinstance(node, ast.Import) or (isinstance(node, ast.ImportFrom) and not node.level):
@@ -40,7 +40,7 @@ def test_imports_run_one_way_and_only_the_adapter_knows_the_host(layer):
 def test_the_core_is_a_few_rooms_that_are_entered_by_their_surfaces():
     assert len(list((ROOT / "boost_core").glob("*.py"))) <= 10
     for path in (path for layer in BELOW for path in (ROOT / layer).rglob("*.py")):
-        for node in ast.walk(ast.parse(path.read_text())):
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
             if isinstance(node, ast.ImportFrom) and node.level:
                 target = path.parents[node.level - 1].joinpath(*(node.module or "").split("."))
                 assert target.parent.parent != ROOT / "boost_core" or target.parent == path.parent, (path, node.module)
@@ -63,7 +63,7 @@ def test_help_and_refusals_need_no_torch(tmp_path):
 
 def test_a_wheel_built_from_the_source_archive_works_outside_the_checkout(tmp_path, tiny_model):
     source = shutil.copytree(ROOT, tmp_path / "source", ignore=shutil.ignore_patterns(".*", "*.egg-info", "build"))
-    subprocess.check_call([sys.executable, "-m", "build", "-o", tmp_path, source])
+    subprocess.check_call([sys.executable, "-m", "build", "--no-isolation", "-o", tmp_path, source])
     (wheel,) = tmp_path.glob(f"depth_boost-{depth_boost.__version__}-*.whl")
     subprocess.check_call([sys.executable, "-m", "pip", "install", "--no-deps", "--target", tmp_path / "site", wheel])
     assert {path.name for path in (tmp_path / "site").iterdir() if "." not in path.name} == {"bin", "depth_boost"}
@@ -79,11 +79,11 @@ def test_a_wheel_built_from_the_source_archive_works_outside_the_checkout(tmp_pa
 
 
 def test_every_public_name_exists_and_is_documented():
-    manual = (ROOT / "docs" / "python.md").read_text()
+    manual = (ROOT / "docs" / "python.md").read_text("utf-8")
     assert all(getattr(depth_boost, name) and re.search(rf"\b{name}\b", manual) for name in depth_boost.__all__)
 
 
 def test_links_in_the_docs_lead_somewhere():
     for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("models/*.md")):
-        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
             assert (page.parent / target).exists(), (page.name, target)

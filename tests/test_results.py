@@ -1,14 +1,19 @@
 """Which files the command takes, and that it loses none of its results or anyone else's."""
 
+import ctypes
 import json
 import os
+import re
 import shutil
+import stat
 import subprocess
 import sys
+from argparse import ArgumentTypeError
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from pathlib import Path
 from threading import Barrier
+from types import SimpleNamespace
 
 import commands
 import numpy as np
@@ -19,6 +24,7 @@ from PIL import Image
 from standins import scene
 
 from depth_boost import DepthBoostError, load_depth, save_depth
+from depth_boost.cli import paths
 from depth_boost.cli.results import Results
 from depth_boost.cli.sources import InputFile, find_sources
 from depth_boost.files import atomic
@@ -161,21 +167,30 @@ def test_other_weights_under_the_same_name_are_not_finished(command, tiny_model)
 
 
 def test_a_folder_run_takes_or_names_every_picture(command):
-    put("in/a.jpg"), put("elsewhere/b.png"), put("outside.png")
+    put("in/a.jpg")
     os.rename("in/a.jpg", "in/a.jpe")
     shutil.copy(DATA / "rotated.heic", "in/phone.HEIF")
     shutil.copy(DATA / "blender_5.exr", "in/render.exr")
     Image.new("RGB", (64, 64)).save("in/pages.tif", save_all=True, append_images=[Image.new("RGB", (8, 8))])
     for name in ("c.CR3", "d.psd", "e.jxl", "notes.txt", "._a.jpg"):
         Path("in", name).write_text("bytes")
+    code, text = command("run", "in", "-o", "out", *SINGLE)
+    assert listing() == [f"{stem}_depth.png" for stem in ("a", "pages", "phone", "render")]
+    assert code == 1 and "4 written, 0 already finished, 3 failed" in text
+    for words in ("c.CR3 is a camera's RAW", "d.psd is a PSD", "e.jxl", "2 pages"):
+        assert words in text
+
+
+@pytest.mark.usefixtures("symbolic_links")
+def test_a_folder_run_follows_links_and_names_broken_ones(command):
+    put("in/a.jpg"), put("elsewhere/b.png"), put("outside.png")
     links = {"linked": "../elsewhere", "up": "..", "gone": "nowhere", "gone.jpg": "nowhere.jpg", "loop.png": "loop.png"}
     for name, target in links.items():
-        Path("in", name).symlink_to(target)
+        Path("in", name).symlink_to(target, name in ("linked", "up"))
     code, text = command("run", "in", "-o", "out", *SINGLE)
-    assert listing() == [f"{stem}_depth.png" for stem in ("a", "linked/b", "pages", "phone", "render")]
-    assert code == 1 and "5 written, 0 already finished, 6 failed" in text
-    for words in ("c.CR3 is a camera's RAW", "d.psd is a PSD", "e.jxl", "gone:", "gone.jpg", "loop.png", "2 pages"):
-        assert words in text
+    assert listing() == ["a_depth.png", "linked/b_depth.png"]
+    assert code == 1 and "2 written, 0 already finished, 3 failed" in text
+    assert all(words in text for words in ("gone:", "gone.jpg", "loop.png"))
 
 
 def test_our_own_results_are_not_inputs(command):
@@ -194,7 +209,78 @@ def test_wildcards_are_expanded_and_brackets_are_not(command):
         put(name)
     assert [source.path.name for source in find_sources([Path("shoot [1]/*.png")])] == ["a.png", "b.png"]
     code, text = command("run", "*.webp")
-    assert code == 1 and "*.webp" in text
+    assert code == 1 and "No file matches *.webp" in text
+
+
+def test_what_a_system_hides_is_passed_over_unless_it_is_named(command):
+    for name in ("a.png", "$RECYCLE.BIN/S-1/b.png", "System Volume Information/c.png", "@eaDir/d.png", ".e/f.png"):
+        put(f"card/{name}")
+    if os.name == "nt":
+        ctypes.windll.kernel32.SetFileAttributesW(put("card/g.png"), stat.FILE_ATTRIBUTE_HIDDEN)
+    for given in ("card", "card/*", "card/**/*.png"):
+        assert [source.path.name for source in find_sources([Path(given)])] == ["a.png"]
+    for given in ("card/$RECYCLE.BIN", "card/$RECYCLE.BIN/*/*.png"):
+        assert [source.path.name for source in find_sources([Path(given)])] == ["b.png"]
+
+
+def test_a_tilde_is_the_home_folder(command, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(Path("home").absolute()))
+    put("home/a.png")
+    assert command("run", "~/*.png", "-o", "~/out", *SINGLE)[0] == 0
+    save_depth(load_depth("~/out/a_depth.png"), "~/b.exr")
+    assert listing(".") == ["home/a.png", "home/b.exr", "home/out/a_depth.png"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "words"),
+    [
+        ('my photos" -o out', "ends in a backslash"),
+        ("what?.png", "not allow '?'"),
+        ("out/a:b", "not allow ':'"),
+        ("aux", "device"),
+    ],
+)
+def test_on_windows_a_path_that_cannot_be_is_explained(monkeypatch, typed, words):
+    monkeypatch.setattr(paths, "os", SimpleNamespace(name="nt", path=os.path))
+    assert paths.pattern('my photos/*.png"') == Path("my photos/*.png")
+    with pytest.raises(ArgumentTypeError, match=re.escape(words)):
+        paths.path(typed)
+
+
+def test_a_locked_result_is_named_and_not_duplicated(command, monkeypatch):
+    def refusing(path, *arguments, **options):
+        if path.name == "a_depth.png":
+            raise PermissionError(13, "Permission denied")
+        return path_open(path, *arguments, **options)
+
+    arguments, path_open = ("run", put("a.png"), "-o", "out", *SINGLE), Path.open
+    command(*arguments)
+    monkeypatch.setattr(atomic, "RETRY_PAUSES", ())
+    if os.name == "nt":
+        holder = os.open("out/a_depth.png", os.O_RDWR | os.O_TEMPORARY)
+    else:
+        monkeypatch.setattr(Path, "open", refusing)
+    code, text = command(*arguments)
+    assert code == 1 and "close any program that has it open" in text and listing() == ["a_depth.png"]
+    if os.name == "nt":
+        os.close(holder)
+
+
+@pytest.mark.parametrize("option", [("--base", "a_depth.png"), ("--base", "."), ("--mask", "./a_preview.png")])
+def test_no_result_replaces_an_input(command, option):
+    arguments = ("run", put("a.jpg"), "--preview", *SINGLE)
+    command(*arguments)
+    before = contents(".")
+    assert "1 written" in command(*arguments, *option)[1] and before.items() < contents(".").items()
+    assert "1 already finished" in command(*arguments, *option)[1]
+
+
+def test_defocus_finds_a_map_that_had_to_take_a_later_name(command):
+    # On a disk that tells them apart, these are x.jpg and X.JPG.
+    photos = put("one/X.JPG"), put("two/x.jpg", 1), put("three/x.JPG", 2)
+    assert command("run", *photos, "-o", "out", *SINGLE)[0] == 0
+    assert "3 written" in command("defocus", *photos, "--depth", "out", "-o", "blurred")[1]
 
 
 def test_evaluate_keeps_a_users_files_and_scenes_of_one_name(command):

@@ -72,7 +72,9 @@ def test_memory_does_not_grow_with_length():
 
         def measure(done, total):
             if done == total:
-                tensors = (each for each in gc.get_objects() if type(each) is torch.Tensor)
+                tensors = (
+                    each for each in gc.get_objects() if type(each) is torch.Tensor and torch._C._has_storage(each)
+                )
                 sizes.append(sum({each.data_ptr(): each.nbytes for each in tensors}.values()))
 
         for number, _ in enumerate(boost_video(Pan(count), backend(), "single", progress=measure), 1):

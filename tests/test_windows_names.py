@@ -3,7 +3,7 @@
 import os
 import sys
 from datetime import datetime
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import commands
 import footage
@@ -46,7 +46,8 @@ def written(command):
 
 @pytest.mark.parametrize("name", ["a:b", "a?", "a\t", "a.", "a ", "NUL", "con.png", "Lpt¹ .x", "😀" * 128, "a./b"])
 def test_the_rules_refuse_what_windows_refuses(name):
-    assert faults([Path(name), Path("null.png")]) == [name] and len(faults([Path("a"), Path("A")])) == 2
+    assert faults([PurePosixPath(name), PurePosixPath("null.png")]) == [name]
+    assert len(faults([PurePosixPath("a"), PurePosixPath("A")])) == 2
 
 
 def test_every_name_that_the_command_writes(command, written):

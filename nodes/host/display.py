@@ -1,19 +1,17 @@
-"""Progress, Cancel and text on a node."""
+"""Progress, Cancel and pictures on a node."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import comfy.model_management as manager
 from comfy.utils import ProgressBar
 from comfy_api.latest import ui
 from PIL import Image, ImageDraw
-from server import PromptServer
 from torch import Tensor
 
 from ...boost_core.depth_map import DepthMap
 from ...boost_core.ops import Size
 from ...boost_core.outputs import show_depth, show_raw
-from ...boost_core.planning import ImagePlan, cost_in_words
 from ...boost_core.spec import Kind
 
 CROP_SIDE, RESULT_SIDE, PICKER_SIDE = 256, 640, 1024
@@ -50,16 +48,8 @@ def _preview(picture: Tensor, label: str) -> tuple[str, Image.Image, int]:
     return "JPEG", image, side
 
 
-def show_text(node: Any, text: str) -> None:
-    PromptServer.instance.send_progress_text(text, node.hidden.unique_id)
-
-
 def picker(pictures: dict[str, Tensor], inputs: dict[str, Any], **facts: Any) -> dict[str, Any]:
     """A node's output for web/picker.js: (h, w, C) pictures by name, and the inputs that they were made with."""
     # The host cuts to eight bits without rounding.
     files = {name: ui.PreviewImage(each[None] + 0.5 / 255).as_dict()["images"][0] for name, each in pictures.items()}
     return {"picker": [{"pictures": files, "inputs": inputs, **facts}]}
-
-
-def show_cost(node: Any, plans: Sequence[ImagePlan]) -> None:
-    show_text(node, cost_in_words([plan.whole for plan in plans]))

@@ -1,19 +1,30 @@
 """The host's VIDEO type."""
 
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import folder_paths
 from comfy_api.latest import InputImpl
 
+from ...files.atomic import temporary_for
 from ...files.video import Video
 
 
-def source_of(video: Any) -> Video:
+@contextmanager
+def source_of(video: Any) -> Iterator[Video]:
     """A video that was made from images has no file, so the host encodes it first."""
-    source = video.get_stream_source()
-    return Video(Path(source) if isinstance(source, str) else source.getvalue(), *video.get_active_trim_window())
+    stream = video.get_stream_source()
+    source = Video(Path(stream) if isinstance(stream, str) else stream.getvalue(), *video.get_active_trim_window())
+    if sorted(video.get_dimensions()) == sorted((source.width, source.height)):
+        yield source
+        return
+    # Crop Video keeps its crop to itself, and applies it only as it saves.
+    with temporary_for(temporary_path()) as cropped:
+        video.save_to(str(cropped))
+        yield Video(cropped)
 
 
 def temporary_path() -> Path:

@@ -60,6 +60,17 @@ def test_moge_runs_in_batches_with_its_sky_at_the_far_end(graph):
     assert graph.run(graph.add("DepthBoost", image=photo, backend=backend, preset="single")[0])[0].std() > 0
 
 
+def test_moges_failure_on_a_cpu_has_its_remedy(graph):
+    """It fails wherever it must resize a crop itself."""
+    model = graph.add("LoadMoGeModel", model_name="random_moge.safetensors")[0]
+    backend, strip = (
+        graph.add("DepthBoostHostBackend", model=model)[0],
+        graph.give(scene(0, 20, 2000)[0][None] / 255)[0],
+    )
+    with pytest.raises(Refused, match="--fp32-text-enc"):
+        graph.run(graph.add("DepthBoost", image=strip, backend=backend, preset="single")[0])
+
+
 def test_a_download_shows_its_failure_and_its_progress_and_is_cancelled_and_resumed(server, hub):
     def texts():
         return b"".join(event["data"] for event in server.events if event["type"] == "binary")

@@ -51,6 +51,11 @@ def test_a_trim_is_honoured(clip, graph, backend):
     assert tone_times(path) == pytest.approx([0.25, 0.5], abs=0.03)
 
 
+def test_a_crop_is_honoured(clip, graph, backend):
+    (cropped,) = graph.add("TestCropVideo", video=graph.add("LoadVideo", file=clip.name)[0], width=64)
+    assert read_video(depth_video(graph, cropped, backend))[0].shape == (24, 96, 64, 3)
+
+
 def test_a_video_made_of_images_is_taken(graph, backend):
     (video,) = graph.add("CreateVideo", images=graph.give(panning(3) / 255)[0], fps=12)
     assert read_video(depth_video(graph, video, backend))[2] == 12

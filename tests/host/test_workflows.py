@@ -200,8 +200,9 @@ class TestOnEitherCanvas:
         (box,) = (box for box in boxes(page) if box["type"] == "DepthBoostPhoto")
         try:
             drop_at(page, tmp_path / "portrait.png", (box["x"] + box["right"]) / 2, (box["y"] + box["bottom"]) / 2)
+            # The name is shown as the upload starts, before the server has the file.
             page.wait_for_function(
-                "app.graph.findNodesByType('DepthBoostPhoto')[0].widgets[0].value === 'portrait.png'"
+                "app.graph.nodes.some((node) => node.widgets?.[0]?.value === 'portrait.png' && !node.isUploading)"
             )
             files = [file for output in queue(page, server).values() for file in output.get("images", ())]
             page.wait_for_timeout(300)

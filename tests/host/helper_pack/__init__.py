@@ -13,6 +13,7 @@ import numpy as np
 import psutil
 import torch
 import torch.nn.functional as F
+from comfy_api.latest import InputImpl
 
 NODE_CLASS_MAPPINGS = {}
 usages = []
@@ -143,6 +144,22 @@ def TestPredict(backend, model, crops):
 @node(("IMAGE",), image="IMAGE")
 def TestGrey(image):
     return (image[..., :1].expand(-1, -1, -1, 3),)
+
+
+@node(("VIDEO",), video="VIDEO", width="INT")
+def TestCropVideo(video, width):
+    """As newer hosts crop: the source stays whole, and only the size and what is saved say otherwise."""
+
+    class Cropped(InputImpl.VideoFromFile):
+        def get_dimensions(self):
+            return width, video.get_dimensions()[1]
+
+        def save_to(self, path):
+            parts = video.get_components()
+            parts.images = parts.images[:, :, :width]
+            InputImpl.VideoFromComponents(parts).save_to(path)
+
+    return (Cropped(video.get_stream_source()),)
 
 
 @node(("INT",), items="*")
