@@ -3,9 +3,9 @@
 import os
 import sys
 
-from environment import ROOT, cuda_index, install, run
+from environment import ROOT, cuda_index, install_cuda_torch, install_pinned, run
 
 if os.name == "nt" and (index := cuda_index()):
-    install("--upgrade", "--index-url", index, "torch", "torchvision")
-install("--editable", ROOT)
+    install_cuda_torch(index)
+install_pinned("--editable", ROOT)
 run("-m", "depth_boost", "run", "--example", "--preview", "--output", "demo", *sys.argv[1:])
