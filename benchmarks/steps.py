@@ -17,13 +17,12 @@ def _unchanged(values, *_, **__):
 BOOSTING = {
     "crop sharpening": ("estimate._sharpened", _unchanged),
     "mirroring": ("planning.tiling.Patch", lambda box, inputs, mirrored: Patch(box, inputs)),
-    "level weights": ("planning.budget_patches.MIN_WEIGHT", 1),
     "terrace removal": ("merging.levels.without_terraces", _unchanged),
     "distrust": ("merging.closed_form.DISTRUST", 0),
-    "trust voting": ("merging.levels.MIN_VOTE", 1e4),
-    "calming": ("merging.finishing.calm", _unchanged),
-    "the dark sky's ceiling": ("merging.calming.DARK", (-2, -1)),
-    "steepening": ("outlines.snapping.steepen", _unchanged),
+    "smooth trust": ("merging.closed_form.TRUST_SIGMA", 0.001),
+    "evidence": ("merging.levels.evidence", lambda *_: 1),
+    "the far limit": ("merging.finishing._within_the_whole_view", _unchanged),
+    "draining": ("outlines.snapping._without_pits", _unchanged),
     "snapping": ("merging.finishing.snap", lambda depth, picture, _: resize_depth(depth, Size.of(picture.shape))),
 }
 LENS = {

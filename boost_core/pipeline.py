@@ -7,7 +7,7 @@ So does `boost_frames`, for a clip that is too long to hold.
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 from typing import NamedTuple, TypeVar
 
 import torch
@@ -20,6 +20,7 @@ from .errors import DepthBoostError, check_range
 from .estimate import Estimates, Estimator
 from .framing import on_grey
 from .merging import Boosted, Draft, Merger, finish, merge, own_draft, reframed, with_strength
+from .notices import notify
 from .ops import Pictures, home_of, one_each
 from .outlines import OutlineFinder
 from .planning import Context, ImagePlan, Plan, find_contexts, plan_contexts, thumbnail_of
@@ -263,18 +264,28 @@ def _over_shots(
     keep_drafts: bool = False,
 ) -> Iterator[Boosted]:
     """Merges and finishes each picture's map, and steadies the frames of each shot."""
+    confirmations: list[bool] = []
 
     def finished(job: _Job, estimates: Estimates) -> Unsteady:
         draft = _merged(job, estimates, merger, finder, callbacks)
-        depth = finish(draft, job.shown, finder if snap else None)
+        depth, framing = finish(draft, job.shown, finder if snap else None), job.plan.framing
         if keep_drafts:
             depth = replace(depth, draft=replace(draft, values=draft.values.cpu(), origin=draft.origin.cpu()))
+        # The user's map knows better than the picture what its plain areas are.
+        confirmations.append(not depth.from_own and framing.confirms_backdrop(depth.values[None, None], job.shown))
         given = job.start if depth.from_own else None
-        return Unsteady(job.shown, depth, given, job.plan.framing, home_of(depth.size, draft.values.device))
+        return Unsteady(job.shown, depth, given, framing, home_of(depth.size, draft.values.device))
 
-    for shot, group in groupby(estimated, lambda each: each[0].plan.shot):
+    # A picture that is not a frame is a group of its own.
+    for shot, group in groupby(estimated, lambda each: object() if each[0].plan.shot is None else each[0].plan.shot):
+        confirmations.clear()
         frames = (finished(*each) for each in group)
-        yield from (frame.depth for frame in frames) if shot is None else steady(frames, snap, spool)
+        maps = steady(frames, snap, spool) if isinstance(shot, int) else (frame.depth for frame in frames)
+        # By its first map, all of a shot has been seen.
+        first = next(maps)
+        if has_backdrop := all(confirmations):
+            notify("A plain backdrop, or a blank picture, was made flat and far. Turn flatten_blanks off to keep it.")
+        yield from (replace(depth, has_backdrop=has_backdrop) for depth in chain([first], maps))
 
 
 def _merged(job: _Job, estimates: Estimates, merger: Merger, finder: OutlineFinder, callbacks: Callbacks) -> Draft:

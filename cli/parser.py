@@ -14,7 +14,7 @@ from .tool_options import add_edit, add_normals
 DEFAULT = " (default: %(default)s)"
 EACH = "; or a folder with a <stem>_%s file for each photo"
 # The scenes and the steps that each network is trained with.
-TRAININGS = {"merge": (2000, 2500), "outline": (3000, 11_000)}
+TRAININGS = {"merge": (2000, 2500), "outline": (3000, 11_000), "coarse-outline": (3000, 25_000)}
 
 
 def make_parser() -> ArgumentParser:
@@ -30,7 +30,7 @@ def make_parser() -> ArgumentParser:
         ("normals", "make a normal map and a height map of a depth file", (add_normals, _foreign_depth)),
         ("models", "list the models, their licences, and which are on disk", (_folders,)),
         ("evaluate", "score against ground truth", (_evaluate, _foreign_depth, _planning, _running)),
-        ("train", "train the merge network or the outline network", (_train, _device)),
+        ("train", "train the merge network or an outline network", (_train, _device)),
     ):
         command = commands.add_parser(name, help=summary, description=summary)
         for add in parts:

@@ -8,6 +8,7 @@ from functools import lru_cache
 import numpy as np
 from imagecodecs import CMS, CmsError, cms_profile, cms_transform
 
+from ..boost_core.notices import notify
 from .photo import Photo, Tags, join_alpha, plain, split_alpha, white_of, with_type
 
 CODES = np.linspace(0, 1, 1024, dtype=np.float32)
@@ -25,6 +26,8 @@ LINEAR, HDR = 8, (16, 18)
 # A PNG with about this gamma means sRGB, which is the nearest that its gAMA chunk can say.
 SRGB_GAMMAS = (2.15, 2.25)
 MIDDLE_GREY = 0.18
+# Cameras store values of this many bits in 16, unscaled, where they look black.
+CAMERA_BITS = (10, 12)
 
 
 def make_profile(colours: int, primaries: Sequence[float] | None, curve: np.ndarray) -> bytes:
@@ -108,6 +111,11 @@ def for_networks(photo: Photo) -> np.ndarray:
         if (middle := np.median(colour[::8, ::8])) > 1:
             photo = photo._replace(pixels=join_alpha(colour * np.float32(MIDDLE_GREY / middle), alpha))
         return developed(photo).pixels
+    if colour.dtype == np.uint16 and 0 < (most := colour.max()) < 1 << CAMERA_BITS[-1]:
+        bits = next(each for each in CAMERA_BITS if most < 1 << each)
+        notify(f"A 16-bit photo holds only {bits}-bit values, so it was brightened for the network.")
+        colour = with_type(colour, np.uint16, (1 << bits) - 1)
+        photo = photo._replace(pixels=join_alpha(colour, alpha))
     if (profile := profile_of(photo)) and curve_of(photo):
         return join_alpha(_converted(colour, profile, np.dtype(np.uint8)), alpha)
     return photo.pixels

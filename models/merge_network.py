@@ -7,7 +7,7 @@ their scale and shift, cannot put relief on a flat surface, and is the closed fo
 import torch
 from torch import Tensor
 
-from ..boost_core.merging import Merged, PatchBatch, match
+from ..boost_core.merging import PatchBatch, match
 from ..boost_core.ops import TINY, Size, blur, dilate, erode, resize, smoothstep
 from .unet import UNet
 
@@ -27,10 +27,10 @@ class MergeNetwork(UNet):
     def __init__(self) -> None:
         super().__init__(FEATURES, MOVES)
 
-    def forward(self, patches: PatchBatch) -> Merged:
+    def forward(self, patches: PatchBatch) -> Tensor:
         matched = match(patches)
         corrected = self.correct(matched.base, matched.detail, matched.merged, patches.colour)
-        return Merged(matched.level.addcmul(matched.scale, corrected), matched.trust)
+        return matched.level.addcmul(matched.scale, corrected)
 
     def correct(self, base: Tensor, detail: Tensor, merged: Tensor, colour: Tensor) -> Tensor:
         """The maps are standardised, as the closed form leaves them."""

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import torch
+from torch import Tensor
 
 from ..boost_core.errors import DepthBoostError
-from ..boost_core.merging import Merged, Merger, PatchBatch, merge_closed_form
+from ..boost_core.merging import Merger, PatchBatch, merge_closed_form
 from .catalogue import DEFAULT_MERGER, MERGERS, PAPER_MERGER_FILE, PAPER_MERGER_LICENCE, PAPER_MERGER_PUBLISHER
 from .checkpoint import identify, load_strictly, read_tensors, reading
 from .locate import find_file, search_folders
@@ -30,11 +31,11 @@ def load_merger(merger: str | Path = DEFAULT_MERGER, folders: Sequence[str | Pat
         load_strictly(network, tensors if name == "network" else renamed(tensors))
     network.float().eval().requires_grad_(False)
 
-    def run(patches: PatchBatch) -> Merged:
+    def run(patches: PatchBatch) -> Tensor:
         if next(network.parameters()).device != patches.base.device:
             network.to(patches.base.device)
         with torch.no_grad():
-            merged: Merged = network(patches)
+            merged: Tensor = network(patches)
         return merged
 
     return run

@@ -19,7 +19,9 @@ from ..boost_core.ops import cell_means, dilate, inverse_3x3
 from ..boost_core.outlines import CELL
 from .unet import UNet
 
+# One architecture is trained twice: for strands and the gaps between them, and for whole subjects at a small size.
 BUNDLED = Path(__file__).with_name("outline_network.safetensors")
+BUNDLED_COARSE = BUNDLED.with_name("coarse_outline_network.safetensors")
 # Each step is looked at three ways: (cells pooled, the radius and the sigma in pooled cells).
 SCALES = ((2, 1, 0.9), (4, 2, 1.3), (8, 2, 1.6))
 # Steps lower than this share of the range are seen as faint instead of being amplified.
@@ -56,7 +58,7 @@ class OutlineNetwork(nn.Module):
         self.unet = UNet(FEATURES, 2 * SIDE_OUTPUTS + 2 * RULE_OUTPUTS)
 
     def forward(self, depth: Tensor, colour: Tensor) -> Tensor:
-        """An OutlineFinder."""
+        """The answer that an OutlineFinder gives."""
         cell_depth, cell_colour = cell_means(depth, CELL), cell_means(colour, CELL)
         steps = _steps(cell_depth, cell_colour)
         brightness_vote, texture = _texture(colour, cell_colour, steps.colour_vote[1])
@@ -201,16 +203,16 @@ def _enlarging(length: int, pool: int, device: torch.device) -> Tensor:
     return F.interpolate(torch.eye(length)[None], scale_factor=pool, mode="linear")[0].T.contiguous().to(device)
 
 
-def find_outlines(depth: Tensor, colour: Tensor) -> Tensor:
+def find_outlines(depth: Tensor, colour: Tensor, coarse: bool = False) -> Tensor:
     """The OutlineFinder that comes with the pack. It follows its inputs' device."""
-    answer: Tensor = _bundled(depth.device)(depth, colour)
+    answer: Tensor = _bundled(BUNDLED_COARSE if coarse else BUNDLED, depth.device)(depth, colour)
     return answer
 
 
 @cache
 @torch.inference_mode(False)
-def _bundled(device: torch.device) -> OutlineNetwork:
+def _bundled(path: Path, device: torch.device) -> OutlineNetwork:
     with torch.device("meta"):
         network = OutlineNetwork()
-    network.load_state_dict(load_file(BUNDLED), assign=True)
+    network.load_state_dict(load_file(path), assign=True)
     return network.requires_grad_(False).to(device).to(memory_format=torch.channels_last)

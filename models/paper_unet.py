@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from ..boost_core.merging import Merged, PatchBatch
+from ..boost_core.merging import PatchBatch
 from ..boost_core.ops import Size, fit, resize, stretch
 
 SIDE = Size(1024, 1024)
@@ -34,10 +34,10 @@ class PaperUNet(nn.Module):
                 path = torch.cat([skips.pop(), path], 1)
         return path.tanh()
 
-    def forward(self, patches: PatchBatch) -> Merged:
+    def forward(self, patches: PatchBatch) -> Tensor:
         pairs = stretch(resize(torch.cat([patches.base, patches.detail], 1), SIDE)) * 2 - 1
         merged = torch.cat([self.generate(pair) for pair in pairs.split(1)])
-        return Merged(fit(resize(merged, Size.of(patches.base.shape)), patches.base), torch.ones_like(patches.base))
+        return fit(resize(merged, Size.of(patches.base.shape)), patches.base)
 
 
 def renamed(tensors: dict[str, Tensor]) -> dict[str, Tensor]:

@@ -1,17 +1,19 @@
-"""DPT-Large's real estimates of two pictures, stored so that quality is tested without running it.
+"""DPT-Large's real estimates of three pictures, stored so that quality is tested without running it.
 
-`python tests/replay.py` makes them again, which any change to the plans or to the crops calls for.
+`python tests/replay.py [NAME...]` makes them again, which any change to the plans or to the crops calls for.
 """
 
 import io
 import lzma
+import sys
 from functools import cache
 from pathlib import Path
 
+import cv2
 import numpy as np
 import torch
 import torch.nn.functional as F
-from skimage.data import stereo_motorcycle
+from skimage.data import astronaut, stereo_motorcycle
 
 from depth_boost import Backend, boost, load_backend
 from depth_boost.evaluation.datasets import known
@@ -21,6 +23,8 @@ from depth_boost.models.catalogue import MODELS
 
 FOLDER = Path(__file__).parent / "data"
 NAMES = ("motorcycle", "bird")
+# What each picture's estimates cover, besides `single`.
+PRESETS = {"motorcycle": "balanced", "bird": "balanced", "face": "fast"}
 # Steps of 1/4095 of a map's range are far below what the scores can see, and pack to a tenth of float32.
 LEVELS = 4095
 # Two decoders of one JPEG agree to this; another crop, or the same one mirrored or unsharpened, does not.
@@ -28,8 +32,19 @@ SIGNATURE_TOLERANCE = 0.003
 
 
 def picture(name):
-    """The motorcycle is Middlebury 2014's (Scharstein et al., GCPR 2014), as scikit-image carries it."""
+    """The motorcycle is Middlebury 2014's (Scharstein et al., GCPR 2014), as scikit-image carries it.
+
+    The face is Eileen Collins's, from NASA's portrait, enlarged until crops cut through it.
+    """
+    if name == "face":
+        return cv2.resize(astronaut()[10:230, 140:310], None, fx=4, fy=4, interpolation=cv2.INTER_CUBIC)
     return stereo_motorcycle()[0] if name == "motorcycle" else read_image(EXAMPLE_PHOTO).pixels
+
+
+def face_oval():
+    """All that lies in it is face or hair."""
+    rows, columns = np.indices(picture("face").shape[:2])
+    return np.hypot((columns - 340) / 208, (rows - 380) / 288) < 1
 
 
 def true_disparity():
@@ -52,14 +67,14 @@ def record(name, network):
         passes[f"facts{number}"] = np.float32([raw.min(), np.ptp(raw), *signature(crop)])
         return raw[None]
 
-    boost(picture(name), Backend(predict, network.spec))
+    boost(picture(name), Backend(predict, network.spec), PRESETS[name])
     np.savez(content := io.BytesIO(), **passes)
     (FOLDER / f"{name}_estimates.npz.xz").write_bytes(lzma.compress(content.getvalue(), preset=9))
 
 
 @cache
 def replayed(name):
-    """A backend that knows every crop of `balanced`, and so of `single`, for this picture."""
+    """A backend that knows every crop of this picture's preset, and so of `single`."""
     passes = dict(np.load(io.BytesIO(lzma.decompress((FOLDER / f"{name}_estimates.npz.xz").read_bytes()))))
     facts = np.stack([passes[f"facts{number}"] for number in range(len(passes) // 2)])
 
@@ -75,5 +90,5 @@ def replayed(name):
 
 if __name__ == "__main__":
     dpt_large = load_backend("dpt-large", device="cpu", precision="float32")
-    for each in NAMES:
+    for each in sys.argv[1:] or PRESETS:
         record(each, dpt_large)

@@ -1,5 +1,6 @@
 """Pictures that are not plain photos: cutouts, bars, plain backdrops, blank frames, and pictures that wrap."""
 
+from itertools import count
 from pathlib import Path
 
 import cv2
@@ -9,7 +10,7 @@ import tifffile
 import torch
 from standins import SPEC, backend, correlation, look, scene
 
-from depth_boost import boost, plan, to_grey
+from depth_boost import boost, boost_video, plan, to_grey
 from depth_boost.boost_core.ops import Box
 from depth_boost.files.example import EXAMPLE_PHOTO
 from depth_boost.files.images import read_image
@@ -73,8 +74,8 @@ def test_a_tiffs_saved_selection_is_not_transparency(tmp_path):
 @PRESETS
 @pytest.mark.parametrize(
     ("sides", "level"),
-    [((30, 30, 0, 0), 0), ((0, 0, 400, 400), 16), ((20, 41, 25, 25), 0), ((25, 0, 0, 0), 0), ((12, 40, 12, 12), 255)],
-    ids=["letterbox", "pillarbox", "border", "one bar", "white frame"],
+    [((30, 30, 0, 0), 0), ((0, 0, 400, 400), 16), ((20, 41, 25, 25), 0), ((12, 40, 12, 12), 255)],
+    ids=["letterbox", "pillarbox", "border", "white frame"],
 )
 def test_bars_change_nothing_inside_them_and_come_back_flat_and_far(sides, level, preset):
     found, alone = (boost(each, backend(inventive), preset) for each in (bordered(sides, level), PHOTO))
@@ -95,6 +96,15 @@ def test_a_sky_a_silhouette_a_card_and_a_gradient_are_not_bars():
         assert content_of(image).size == image.shape[:2]
 
 
+def test_dark_pillars_and_a_mug_with_a_handle_are_not_bars():
+    grain = np.random.default_rng(0).normal(12, 2.5, (HEIGHT, WIDTH, 1)).clip(0).astype(np.uint8)
+    pillars = [np.where(part[..., None], grain, PHOTO) for part in (COLUMNS < 80, abs(COLUMNS - 160) > 100)]
+    handle = abs(np.hypot(ROWS - 90, COLUMNS - 210) - 35) < 5
+    mug = np.where(((abs(COLUMNS - 160) < 50) & (abs(ROWS - 90) < 80) | handle)[..., None], PHOTO // 2, 255)
+    for image in (*pillars, bordered((0, 0, 80, 0)), bordered((25, 0, 0, 0)), mug.astype(np.uint8)):
+        assert content_of(image).size == image.shape[:2]
+
+
 def test_a_mask_and_an_own_base_are_cut_with_the_picture():
     sides, options = (30, 30, 0, 0), {"mask": np.uint8(COLUMNS < 150), "base": np.float32(COLUMNS + ROWS)}
     padded = {name: bordered(sides, image=values) for name, values in options.items()}
@@ -111,11 +121,53 @@ def test_a_plain_backdrop_is_flat_and_far(preset):
     assert to_grey(boost(image, network, preset, flatten_blanks=False))[outside].max() > 0.1
 
 
-def test_a_white_shirt_on_a_white_backdrop_stays_near():
+def is_left_alone(image, depth):
+    return np.array_equal(*(boost(image, seeing(depth), "single", flatten_blanks=each) for each in (True, False)))
+
+
+def test_a_white_shirt_on_a_white_backdrop_leaves_all_of_it_as_the_network_saw_it():
     head, shirt = np.hypot(ROWS - 60, COLUMNS - 160) < 45, (ROWS > 100) & (abs(COLUMNS - 160) < 70)
-    image = np.where(head[..., None], PHOTO // 2, 255).astype(np.uint8)
-    grey = to_grey(boost(image, seeing((head | shirt) + COLUMNS / 2000), "single"))
-    assert grey[115:, 100:220].min() > 0.9 and grey[:, :70].max() == grey[:, 250:].max() == 0
+    assert is_left_alone(np.where(head[..., None], PHOTO // 2, 255).astype(np.uint8), (head | shirt) + COLUMNS / 2000)
+
+
+@pytest.mark.parametrize("height", np.linspace(0.2, 1, 9))
+def test_a_backdrop_with_a_lobe_is_all_flat_or_all_the_networks(height):
+    image = np.where(DISC[..., None], PHOTO, 20).astype(np.uint8)
+    depth = np.maximum(DISC, height * np.exp(-(((ROWS - 90) / 30) ** 2)) * (COLUMNS > 160))
+    outside = cv2.erode(np.uint8(~DISC), np.ones((9, 9))) > 0
+    is_flat = not boost(image, seeing(depth), "single")[outside].any()
+    assert is_flat != is_left_alone(image, depth) and (is_flat or height > 0.6) and (not is_flat or height < 0.9)
+
+
+@pytest.mark.parametrize("change", ["none", "grain", "a near lobe"])
+def test_a_backdrop_does_not_switch_within_a_shot(change):
+    frames, calls = np.stack([np.where(DISC[..., None], PHOTO, 30).astype(np.uint8)] * 6), count()
+    if change == "grain":
+        frames[3:] += np.random.default_rng(0).integers(0, 5, frames[3:].shape, np.uint8)
+
+    def predict(_):
+        lobe = (change == "a near lobe" and next(calls) == 4) * (ROWS < 20) * (COLUMNS > 260)
+        return torch.from_numpy(np.float32(np.maximum(DISC | lobe, ROWS / 450)))[None]
+
+    levels = [to_grey(depth)[150:, :60].mean() for depth in boost_video(frames, backend(predict), "single")]
+    assert np.ptp(levels) < 0.02 and (max(levels) == 0) == (change == "none")
+
+
+def test_a_rule_that_acts_says_so(caplog):
+    network = backend(lambda crops: inventive(crops) + 3 * look(crops))
+    on_plain = np.where(DISC[..., None], PHOTO // 2 + 120, 30).astype(np.uint8)
+    for image, words in ((bordered((30, 30, 0, 0)), "Bars were"), (on_plain, "backdrop"), (0 * PHOTO, "blank")):
+        caplog.clear()
+        boost(np.stack([PHOTO, PHOTO]), network, "single"), boost(image, network, "single", flatten_blanks=False)
+        assert not caplog.text
+        boost(image, network, "single")
+        assert words in caplog.text and "flatten_blanks" in caplog.text and len(caplog.records) == 1
+
+
+@pytest.mark.parametrize("bits", [10, 12])
+def test_a_cameras_values_stored_unscaled_in_16_bits_are_seen_at_their_brightness(tmp_path, bits, caplog):
+    tifffile.imwrite(tmp_path / "a.tif", np.round(PHOTO / 255 * (2**bits - 1)).astype(np.uint16))
+    assert np.abs(read_image(tmp_path / "a.tif").shown / 257 - PHOTO).max() < 0.5 and f"{bits}-bit" in caplog.text
 
 
 def test_a_black_silhouette_in_front_keeps_its_depth():

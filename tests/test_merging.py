@@ -1,11 +1,16 @@
+from itertools import count
+
+import cv2
+import numpy as np
 import pytest
 import torch
-from standins import error, scene
+from hypothesis import given
+from hypothesis import strategies as st
+from standins import backend, error, scene
 
-from depth_boost import load_merger
+from depth_boost import BackendSpec, Settings, boost, load_merger, plan
 from depth_boost.boost_core.merging import PatchBatch
-from depth_boost.boost_core.merging.calming import calm
-from depth_boost.boost_core.ops import Pictures, Size, blur, resize, view
+from depth_boost.boost_core.ops import Pictures, Size, blur, integrate, rise, view
 from depth_boost.boost_core.outlines import harden
 
 
@@ -24,48 +29,96 @@ def crops_of(seed):
 def test_merging_a_map_with_itself_changes_nothing(seed):
     crops = crops_of(seed)[0]
     merged = load_merger("closed-form")(crops._replace(detail=crops.base))
-    assert torch.allclose(merged.values, crops.base, atol=1e-5)
+    assert torch.allclose(merged, crops.base, atol=1e-5)
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_the_details_scale_and_shift_do_not_matter_and_the_bases_carry_through(merger, seed):
     crops = crops_of(seed)[0]
     moved = crops._replace(base=crops.base * 300 + 50, detail=crops.detail * 0.01 - 0.02)
-    assert torch.allclose((merger(moved).values - 50) / 300, merger(crops).values, atol=2e-3)
+    assert torch.allclose((merger(moved) - 50) / 300, merger(crops), atol=2e-3)
 
 
 def test_a_drifting_detail_adds_its_edges_but_not_its_drift(merger):
     crops, truth = crops_of(0)
     drifting = crops.detail + torch.linspace(0, 0.4, 230)
-    assert error(merger(crops._replace(detail=drifting)).values, truth) < 0.8 * error(crops.base, truth)
+    assert error(merger(crops._replace(detail=drifting)), truth) < 0.8 * error(crops.base, truth)
 
 
 @pytest.mark.parametrize("spoil", [torch.zeros_like, torch.neg, lambda detail: blur(detail, 20)])
 def test_a_flat_inverted_or_melted_detail_erases_no_edge(merger, spoil):
     crops = crops_of(1)[0]
     base = blur(crops.detail, 1)
-    merged = merger(crops._replace(base=base, detail=spoil(base))).values
+    merged = merger(crops._replace(base=base, detail=spoil(base)))
     assert merged.diff().abs().max() > 0.9 * base.diff().abs().max()
     assert error(merged, base) < 0.3 * base.std()
 
 
-def test_calming_removes_a_blotch_from_the_sky_and_keeps_a_new_object():
-    origin = torch.zeros(1, 1, 300, 400)
-    origin[..., 240:, :] = 1
-    blotch, pole = torch.zeros_like(origin), torch.zeros_like(origin)
-    blotch[..., 60:100, 60:100], pole[..., 50:240, 300:306] = 0.04, 0.3
-    calmed = calm(
-        origin + blur(blotch, 10) + pole, resize(origin, Size(150, 200)), torch.full((1, 3, 300, 400), 180).byte()
-    )[0, 0]
-    assert calmed[80, 80] - calmed[150, 180] < 0.012
-    assert calmed[120, 303] - calmed[120, 320] > 0.28
+def merged_dome(flaw):
+    """What patches add to a dome that the whole view has right. `flaw` gets the rows and columns of a crop, in 0..1."""
+    rows, columns = np.indices((800, 1120))
+    dome = 0.9 - ((rows - 400) ** 2 + (columns - 560) ** 2) / 640_000
+    # Freckles draw patches, and have no depth.
+    freckles = 0.3 * (np.hypot(rows % 90 - 45, (columns + rows // 90 * 37) % 90 - 45) < 4)
+    image, calls, spec = np.float32(np.dstack([dome, freckles, freckles])), count(), BackendSpec(384, 32)
+
+    def predict(crops):
+        places = torch.meshgrid(*(torch.linspace(0, 1, side) for side in crops.shape[2:]), indexing="ij")
+        number = next(calls)
+        return blur(crops[:, :1] + (flaw(*places, np.random.default_rng(number)) if number else 0), 1.5)
+
+    single = boost(image, backend(lambda crops: blur(crops[:, :1], 1.5), spec), "single")
+    assert plan(image, spec)[0].passes > 10
+    return (boost(image, backend(predict, spec), Settings(snap_edges=False)) - single) / np.ptp(single)
 
 
-def test_calming_keeps_a_faint_distant_step_that_the_photo_shows():
-    origin, step = torch.zeros(1, 1, 300, 400), torch.zeros(1, 1, 300, 400)
-    origin[..., 240:, :], step[..., 40:160, 200:300] = 1, 1
-    calmed = calm(origin + blur(0.012 * step, 2), origin, (100 + 100 * step).byte().expand(1, 3, -1, -1))[0, 0]
-    assert calmed[100, 204] - calmed[100, 195] > 0.007
+def drift(rows, columns, random):
+    level, down, across, bend = random.normal(0, 0.05, 4)
+    return level + down * rows + across * columns + bend * (rows - 0.5) * (columns - 0.5)
+
+
+def steps_at_the_rim(rows, columns, random):
+    return drift(rows, columns, random) - 0.05 * ((columns - 0.5).abs() > 0.37) - 0.05 * (rows > 0.85)
+
+
+@pytest.mark.parametrize("flaw", [drift, steps_at_the_rim])
+def test_crops_that_drift_or_invent_steps_leave_no_crease_on_a_dome(flaw):
+    change = merged_dome(flaw)
+    # A crease is a line, so it is the median along each row and column that counts.
+    assert max(np.abs(np.median(np.diff(change, axis=axis), 1 - axis)).max() for axis in (0, 1)) < 0.0003
+
+
+@given(st.integers(1, 40), st.integers(1, 40))
+def test_integrating_a_maps_rises_gives_it_back(height, width):
+    values = torch.rand(height, width, generator=torch.Generator().manual_seed(0))
+    assert torch.allclose(integrate(rise(values, 0), rise(values, 1)), values - values.mean(), atol=1e-4)
+
+
+def test_a_patch_adds_a_faint_distant_step_that_the_photo_shows():
+    image, calls = np.full((400, 560, 3), 0.7, np.float32), count()
+    image[330:], image[150:260, 230:330, 1] = 0.2, 0.66
+
+    def predict(crops):
+        ground, tower = ((crops[:, [index]] < 0.68).float() for index in range(2))
+        return blur(ground + bool(next(calls)) * (1 - ground) * 0.05 * tower, 0.7)
+
+    depth = boost(image, backend(predict), Settings(snap_edges=False), flatten_blanks=False)
+    assert depth[250, 280] - depth[270, 280] > 0.01
+
+
+def test_a_dark_sky_does_not_come_forward():
+    """Seen whole, the sky lies behind the beams. Close up, the network bends it towards the viewer."""
+    image = np.random.default_rng(0).normal(12, 1.5, (600, 840, 1)).repeat(3, 2)
+    image[:, 100::210] = image[150::300] = 200
+    image, calls = cv2.dilate(image.astype(np.uint8), np.ones((30, 30))), count()
+
+    def bending(crops):
+        darkness = blur((crops[:, :1] < 0.2).float(), 32) ** 4
+        return 3 * blur(crops[:, :1], 1) + bool(next(calls)) * darkness * crops[:, :1].lt(0.2)
+
+    depth = boost(image, backend(bending, BackendSpec(384, 32)), flatten_blanks=False)
+    sky = cv2.erode(np.uint8(image[..., 0] < 100), np.ones((9, 9))) > 0
+    assert np.percentile(depth[sky] - 3 * image[sky].mean() / 255, 99) / np.ptp(depth) < 0.03
 
 
 def test_working_in_strips_changes_nothing(monkeypatch):

@@ -11,7 +11,7 @@ from standins import furry_ball, scene
 from depth_boost import DepthBoostError, Settings, boost, to_mask
 from depth_boost.boost_core.ops import Pictures, Size, blur, resize_depth
 from depth_boost.boost_core.outlines import snap
-from depth_boost.models.outline_network import BUNDLED, find_outlines
+from depth_boost.models.outline_network import BUNDLED, BUNDLED_COARSE, find_outlines
 
 HEIGHT, WIDTH = 420, 600
 
@@ -33,7 +33,7 @@ def blob(alpha):
 
 
 def test_the_network_is_small():
-    assert BUNDLED.stat().st_size < 2_000_000
+    assert max(path.stat().st_size for path in (BUNDLED, BUNDLED_COARSE)) < 2_000_000
 
 
 @pytest.mark.parametrize("scale", [1, 4])
@@ -125,3 +125,15 @@ def test_no_texture_is_copied_into_the_surfaces_beside_a_step():
     depth = np.linspace(0, 0.5, HEIGHT)[:, None] + 0.5 * (np.arange(WIDTH) >= 300)
     change = np.abs(snapped(depth, image) - depth)
     assert max(change[:, :296].max(), change[:, 304:].max()) < 0.005
+
+
+def test_the_gaps_between_leaves_open_where_the_map_has_webbed_them():
+    fur, behind, _ = furry_ball()
+    leaves = np.zeros((HEIGHT, WIDTH), np.uint8)
+    leaves[260:] = 1
+    for left in range(0, WIDTH, 40):
+        cv2.fillPoly(leaves, [np.array([(left, 260), (left + 20, 230), (left + 30, 260)])], 1)
+    image = np.where(leaves[..., None], np.roll(fur, 60, 0) + np.array([0, 0.25, -0.1]), behind).clip(0, 1)
+    webbed = cv2.GaussianBlur(np.float32(np.indices(leaves.shape)[0] > 230), (0, 0), 2)
+    found, band = snapped(webbed, image), slice(233, 255)
+    assert np.mean((found[band] > 0.5) != leaves[band]) < 0.1 < 0.5 < 1 - leaves[band].mean()

@@ -8,13 +8,13 @@ import pytest
 import torch
 from harm import harm, ripple
 from replay import picture, replayed
-from standins import backend, error, look, scene
+from standins import backend, look, scene
 from steps import BOOSTING, LENS, in_eight_bits, switched_off
 
 from depth_boost import Settings, boost, defocus
-from depth_boost.boost_core.ops import blur
+from depth_boost.boost_core.merging import closed_form
+from depth_boost.boost_core.ops import Pictures, Size, blur
 from depth_boost.boost_core.outlines import snapping
-from depth_boost.models.outline_network import find_outlines
 
 MERGE_ONLY = Settings(snap_edges=False)
 
@@ -43,33 +43,47 @@ def shift_from_a_lopsided_network():
     return abs(cv2.phaseCorrelate(np.diff(truth), np.diff(depth))[0][0])
 
 
-def scatter_from_a_noisy_network():
-    generator, image = torch.Generator().manual_seed(0), scene(0, 150, 210)[0]
-
-    def noisy(crops):
-        return look(crops) + blur(torch.randn(crops[:, :1].shape, generator=generator), 2)
-
-    return error(*(boost(image, backend(noisy), Settings(budget=120, snap_edges=False)) for _ in range(2)))
+def jump_where_distrust_ends():
+    """The steepest change of trust, in a crop that has lost a strong edge and is faintly textured elsewhere."""
+    slopes = torch.full((1, 2, 384, 384), 0.001)
+    slopes[:, 0, :, 40:43] = 1
+    return closed_form._edges_kept(slopes, Size(48, 48), 900).diff().abs().max().item()
 
 
-def error_when_every_other_crop_fails():
-    calls, (image, truth) = count(), scene(0)
-    return error(boost(image, backend(lambda crops: look(crops) * (next(calls) % 2 == 0)), MERGE_ONLY), truth)
+def under_a_plain_sky(flaw):
+    """The map of a sky with a pole in it, when every crop adds `flaw` of the pole."""
+    image, calls = np.full((400, 560, 3), 0.7, np.float32), count()
+    image[330:], image[60:330, 400:406, 1] = 0.2, 0.4
+
+    def predict(crops):
+        ground, pole = ((crops[:, [index]] < 0.6).float() for index in range(2))
+        return blur(ground + bool(next(calls)) * (1 - ground) * flaw(pole), 0.7)
+
+    return boost(image, backend(predict), MERGE_ONLY, flatten_blanks=False)
 
 
-def rise_of_a_dark_sky():
-    """Seen whole, the sky lies behind the beams. Close up, the network bends it towards the viewer."""
-    image = np.random.default_rng(0).normal(12, 1.5, (600, 840, 1)).repeat(3, 2)
-    image[:, 100::210] = image[150::300] = 200
-    image, calls = cv2.dilate(image.astype(np.uint8), np.ones((30, 30))), count()
+def blotches_on_a_sky():
+    generator = torch.Generator().manual_seed(0)
+    depth = under_a_plain_sky(lambda pole: 0.3 * pole + 0.5 * blur(torch.randn(pole.shape, generator=generator), 4))
+    assert depth[290, 403] - depth[290, 430] > 0.05
+    return np.abs(np.diff(depth[20:230, 230:310], 2)).max()
 
-    def bending(crops):
-        darkness = blur((crops[:, :1] < 0.2).float(), 8) ** 4
-        return 3 * blur(crops[:, :1], 1) + bool(next(calls)) * darkness * crops[:, :1].lt(0.2)
 
-    depth = boost(image, backend(bending), flatten_blanks=False)
-    sky = cv2.erode(np.uint8(image[..., 0] < 100), np.ones((9, 9))) > 0
-    return np.percentile(depth[sky] - 3 * image[sky].mean() / 255, 99) / np.ptp(depth)
+def depth_beyond_the_sky():
+    return -under_a_plain_sky(lambda pole: -0.3 * pole).min()
+
+
+def depth_of_a_pit():
+    """The outline network is replaced by one that takes all that is dark for background, at coarse sizes only."""
+    image, depth = np.zeros((800, 800, 3), np.uint8), torch.zeros(1, 1, 800, 800)
+    image[:, 300:], depth[..., 300:] = 200, 1
+    image[360:440, 360:440] = 0
+
+    def by_colour(small, colour, coarse):
+        answer = torch.tensor([0, 1, small.shape[2] < 150, 20, 0, 0, 0, -8.0] + [0] * 6)
+        return answer.view(1, -1, 1, 1).expand(len(small), -1, small.shape[2] // 2, small.shape[3] // 2)
+
+    return 1 - snapping.snap(depth, Pictures(image)[0], by_colour)[0, 0, 400, 400].item()
 
 
 def terraces_from_eight_bits():
@@ -77,14 +91,6 @@ def terraces_from_eight_bits():
     return ripple(
         boost(picture("bird"), in_eight_bits(network), MERGE_ONLY), boost(picture("bird"), network, MERGE_ONLY)
     )
-
-
-def width_of_a_low_step():
-    """In pixels, where the photo shows nothing."""
-    depth = torch.zeros(1, 1, 200, 300)
-    depth[..., 100:], depth[..., 250:] = 0.05, 1
-    row = snapping.snap(blur(depth, 1.5), torch.zeros(1, 3, 200, 300).byte(), find_outlines)[0, 0, 100, :200]
-    return 0.05 / row.diff().max().item()
 
 
 def disc_over_green():
@@ -110,13 +116,12 @@ def error_from_soft_depth():
 FAULTS = {
     "crop sharpening": (softness_of_enlarged_crops, 1.5),
     "mirroring": (shift_from_a_lopsided_network, 0.3),
-    "level weights": (scatter_from_a_noisy_network, 0.11),
     "terrace removal": (terraces_from_eight_bits, 0.0006),
     "distrust": (lambda: 1 - harm_to_the_bird()["edges_kept"], 0.03),
-    "trust voting": (error_when_every_other_crop_fails, 0.0735),
-    "calming": (lambda: harm_to_the_bird()["flat_noise"], 0.027),
-    "the dark sky's ceiling": (rise_of_a_dark_sky, 0.03),
-    "steepening": (width_of_a_low_step, 1.8),
+    "smooth trust": (jump_where_distrust_ends, 0.02),
+    "evidence": (blotches_on_a_sky, 0.0005),
+    "the far limit": (depth_beyond_the_sky, 0.001),
+    "draining": (depth_of_a_pit, 0.01),
     "snapping": (lambda: harm_to_the_bird("balanced")["edge_px"], 2.45),
     "lens soft edges": (error_on_an_antialiased_outline, 10),
     "lens hardening": (error_from_soft_depth, 50),

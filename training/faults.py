@@ -6,11 +6,15 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from .noise import SIDE, in_places, soften, spanning, waves
+from .noise import SIDE, distance_within, in_places, soften, spanning, waves
 from .scenes import Layer, compose
 
 # Most hard outlines come out right, and the outline network must learn to leave those alone.
 VAGUE_HARD_SHARE, VAGUE_SUBJECT_SHARE = 0.05, 0.8
+# Of the vague subjects in a distant scene, this share has a halo.
+HALO_SHARE = 0.42
+# From this sigma, an outline has no place of its own to be moved to.
+OUT_OF_FOCUS = 2.8
 
 
 def imitate(
@@ -48,9 +52,19 @@ def imitate(
     return depth.astype(np.float32)
 
 
+def is_left_alone(layer: Layer) -> bool:
+    """An outline that is out of focus. Taught this close up, the network also stops opening the gaps in fur."""
+    return layer.distant and layer.defocus > OUT_OF_FOCUS
+
+
 def merged_outline(random: Generator, layer: Layer) -> np.ndarray:
     """The coverage that a merged map gives a layer: nearly right, or fat, webbed, veiled and ringed by a moat."""
     mask = _warped(random, layer.mask, spanning(random, 0.1, 1), 14)
+    if is_left_alone(layer):
+        # Networks draw a clean edge somewhere in the blur.
+        return soften(
+            ((mask - random.uniform(0.15, 0.6)) * spanning(random, 2, 20) + 0.5).clip(0, 1) * (mask > 0.05), 1
+        )
     close = (
         0.5 + (soften(mask, spanning(random, 0.4, 1.5)) - random.uniform(0.3, 0.5)) * spanning(random, 1.7, 5)
     ).clip(0, 1)
@@ -62,6 +76,8 @@ def merged_outline(random: Generator, layer: Layer) -> np.ndarray:
     blurred = soften(_warped(random, layer.mask, extent * spanning(random, 0.05, 0.3), 8), spanning(random, 1, extent))
     cut = 1 / (1 + np.exp(random.uniform(0, 1.8) + 0.7 * waves(random, 5)))
     blob = _closed(blurred > cut, extent * random.random())
+    if layer.subject and layer.distant and random.random() < HALO_SHARE:
+        blob = np.maximum(blob, _halo(random, layer.mask))
     if random.random() < 0.5:
         # What the network is unsure of lies somewhere between the two depths.
         veil = (random.uniform(0.3, 1) + 0.3 * waves(random, int(random.integers(4, 20)))).clip(0, 1)
@@ -79,10 +95,17 @@ def merged_outline(random: Generator, layer: Layer) -> np.ndarray:
     return seen
 
 
+def _halo(random: Generator, mask: np.ndarray) -> np.ndarray:
+    """The subject with a smooth band of its background, such as a network draws round stray hairs too fine to see."""
+    outside = distance_within(soften(mask, 1.5) < 0.4)
+    width = random.uniform(3, 18) * (1 + 0.6 * waves(random, int(random.integers(3, 10))))
+    return (soften((outside <= width.clip(0, 30)).astype(np.float32), spanning(random, 1, 6)) > 0.5).astype(np.float32)
+
+
 def _closed(region: np.ndarray, radius: float) -> np.ndarray:
     """With every gap and bay filled that a disc of this radius does not fit in."""
-    grown = cv2.distanceTransform((~region).astype(np.uint8), cv2.DIST_L2, 5) <= radius
-    return (cv2.distanceTransform(grown.astype(np.uint8), cv2.DIST_L2, 5) > radius).astype(np.float32)
+    grown = distance_within(~region) <= radius
+    return (distance_within(grown) > radius).astype(np.float32)
 
 
 def _warped(random: Generator, mask: np.ndarray, pixels: float, cells: int) -> np.ndarray:

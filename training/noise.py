@@ -27,3 +27,7 @@ def spanning(random: Generator, least: float, most: float) -> float:
 def in_places(random: Generator, cells: int, bias: float = 0.5) -> np.ndarray:
     """1 in some parts of the scene and 0 in others."""
     return (bias + 1.5 * waves(random, cells)).clip(0, 1)
+
+
+def distance_within(region: np.ndarray) -> np.ndarray:
+    return cv2.distanceTransform(region.astype(np.uint8), cv2.DIST_L2, 5)

@@ -1,6 +1,7 @@
 """What the outline network learns from."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 import cv2
@@ -13,7 +14,7 @@ from torch import Tensor
 from ..boost_core.ops import Size, dilate, resize, smoothstep
 from ..boost_core.outlines import ALPHA_RULE, SIDE_RULE, Sides, coarsely_snapped, rule_of
 from ..models.outline_network import OutlineNetwork
-from .faults import merged_outline
+from .faults import is_left_alone, merged_outline
 from .muon import Muon
 from .noise import soften, spanning
 from .scenes import Layer, compose
@@ -38,7 +39,10 @@ Values = TypeVar("Values", np.ndarray, Tensor)
 def example(random: Generator, colour: np.ndarray, layers: Sequence[Layer]) -> Tensor:
     """The map; its hard and its soft target; and around outlines, alpha, its weight and the step's height."""
     seen = [layers[0], *(Layer(merged_outline(random, layer), layer.depth) for layer in layers[1:])]
-    hard = [layer._replace(mask=_side(layer.mask)) for layer in layers]
+    hard = [
+        drawn if is_left_alone(layer) else layer._replace(mask=_side(layer.mask))
+        for layer, drawn in zip(layers, seen, strict=True)
+    ]
     alpha, weight, height = np.zeros((3, *colour.shape[:2]), np.float32)
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * BAND + 1,) * 2)
     for index, layer in enumerate(layers[1:], 1):
@@ -48,7 +52,8 @@ def example(random: Generator, colour: np.ndarray, layers: Sequence[Layer]) -> T
         # Where two outlines meet, it is not clear which is meant.
         weight = np.where(band, 1 - 0.8 * weight * showing, weight * showing)
         height = np.maximum(height * showing, band * np.abs(layer.depth - compose(hard[:index])))
-    depth = soften(compose(seen), spanning(random, 1.5, 3.5) if random.random() < 0.15 else spanning(random, 0.3, 1.2))
+    softness = spanning(random, 1.2, 3) if random.random() < 0.35 else spanning(random, 0.3, 1.2)
+    depth = soften(compose(seen), softness)
     maps = np.stack([depth, compose(hard), compose(layers)])
     return torch.from_numpy(np.concatenate([maps - depth.mean(), [alpha, weight, soften(height, 1.5)]]))
 
@@ -90,3 +95,4 @@ def optimisers(network: OutlineNetwork) -> list[torch.optim.Optimizer]:
 
 
 RECIPE = Recipe(OutlineNetwork, example, loss, optimisers, batch=12, crop=128, halved_share=0.2)
+COARSE_RECIPE = replace(RECIPE, distant=True)

@@ -17,7 +17,11 @@ from . import merge_recipe, outline_recipe
 from .scenes import make_scene
 from .train import Recipe, train
 
-RECIPES = {"merge": merge_recipe.RECIPE, "outline": outline_recipe.RECIPE}
+RECIPES = {
+    "merge": merge_recipe.RECIPE,
+    "outline": outline_recipe.RECIPE,
+    "coarse-outline": outline_recipe.COARSE_RECIPE,
+}
 # Textures are cut from photos at this long side.
 TEXTURE_SIDE = 1024
 SCENES_PER_FILE = 100
@@ -43,14 +47,17 @@ def prepare_and_train(
         examples = [
             example for each in tqdm(pool.map(stored, firsts), "scenes", len(firsts), disable=None) for example in each
         ]
-    state_file, weights = folder / f"state_{digest(source, scenes, steps)}.pt", folder / f"{name}_network.safetensors"
+    state_file, weights = (
+        folder / f"state_{digest(source, scenes, steps)}.pt",
+        folder / f"{name.replace('-', '_')}_network.safetensors",
+    )
     write_atomically(weights, train(RECIPES[name], examples, state_file, steps, seed, device))
     return weights
 
 
 def make_example(recipe: Recipe, textures: Sequence[np.ndarray], seed: int, number: int) -> Tensor:
     random = np.random.default_rng([seed, number])
-    colour, layers = make_scene(random, textures)
+    colour, layers = make_scene(random, textures, recipe.distant)
     return torch.cat([torch.from_numpy(colour).permute(2, 0, 1), recipe.example(random, colour, layers)]).half()
 
 

@@ -48,7 +48,7 @@ def hard_shape(random: Generator) -> np.ndarray:
         radius = spanning(random, 8, 40)
         for _ in range(random.integers(4, 30)):
             blob(centre + random.normal(0, 3 * radius, 2), radius, 255)
-    return _reduced(canvas)
+    return reduced(canvas)
 
 
 def body(random: Generator) -> np.ndarray:
@@ -59,12 +59,12 @@ def body(random: Generator) -> np.ndarray:
     field = random.uniform(0, 5) * field + waves(random, int(random.integers(2, 5))) * random.uniform(0.3, 1)
     field += waves(random, 10) * random.uniform(0, 0.3)
     large = cv2.resize(field, None, fx=OVERSAMPLING, fy=OVERSAMPLING)
-    return _reduced((large > np.quantile(field[::8, ::8], random.uniform(0.45, 0.75))) * np.uint8(255))
+    return reduced((large > np.quantile(field[::8, ::8], random.uniform(0.45, 0.75))) * np.uint8(255))
 
 
-def with_fur(random: Generator, mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def with_fur(random: Generator, mask: np.ndarray, length: float) -> tuple[np.ndarray, np.ndarray]:
     """Coverage with clumped, part-transparent strands, and the light that they catch, around 1."""
-    length, light = spanning(random, 5, 90), np.ones_like(mask)
+    light = np.ones_like(mask)
     clumps, clump_size = spanning(random, 0.04, 0.6), int(spanning(random, 1.5, 16))
     sweep, disorder = random.normal(0, 0.9), spanning(random, 0.1, 0.9)
     solid = mask > 0.5
@@ -78,7 +78,7 @@ def with_fur(random: Generator, mask: np.ndarray) -> tuple[np.ndarray, np.ndarra
         cv2.polylines(
             canvas, list((paths * 16).astype(np.int32)), False, 255, int(random.choice([1, 1, 1, 2])), cv2.LINE_AA, 4
         )
-        strands = _reduced(canvas) * spanning(random, 0.25, 1)
+        strands = reduced(canvas) * spanning(random, 0.25, 1)
         mask = mask + strands * (1 - mask)
         light += strands / np.maximum(mask, 1e-3) * (spanning(random, 0.7, 1.5) - light)
     return mask, light
@@ -95,7 +95,7 @@ def with_leaves(random: Generator, mask: np.ndarray) -> tuple[np.ndarray, np.nda
         for path, angle in zip(_paths(random, roots, angles, length, 1), angles, strict=True):
             across = profile * [-np.sin(angle), np.cos(angle)]
             cv2.fillPoly(canvas, [np.concatenate([path + across, (path - across)[::-1]]).astype(np.int32)], 255)
-        leaves = _reduced(canvas)
+        leaves = reduced(canvas)
         mask = mask + leaves * (1 - mask)
         light += leaves / np.maximum(mask, 1e-3) * (spanning(random, 0.5, 1.6) - light)
     return mask, light
@@ -121,5 +121,5 @@ def _paths(random: Generator, roots: np.ndarray, angles: np.ndarray, length: flo
     return (starts[:, None] + np.cumsum(steps, 1) / (STRAND_POINTS - 2)) * OVERSAMPLING
 
 
-def _reduced(canvas: np.ndarray) -> np.ndarray:
+def reduced(canvas: np.ndarray) -> np.ndarray:
     return cv2.resize(canvas, (SIDE, SIDE), interpolation=cv2.INTER_AREA).astype(np.float32) / 255

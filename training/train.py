@@ -32,6 +32,7 @@ class Recipe:
     example: a scene's colour and layers to the (C, h, w) maps that `loss` needs.
     loss: takes the network, and a batch's RGB and maps.
     crop: a training crop's side. halved_share: the share of them that are cut from a scene at half its size.
+    distant: which scenes `make_scene` makes for it.
     """
 
     network: Callable[[], nn.Module]
@@ -41,6 +42,7 @@ class Recipe:
     batch: int
     crop: int
     halved_share: float = 0
+    distant: bool = False
 
 
 def train(

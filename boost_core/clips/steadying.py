@@ -11,6 +11,7 @@ from torch import Tensor
 from ..depth_map import QUANTILES, DepthMap
 from ..framing import Framing
 from ..merging import Boosted
+from ..notices import notify
 from ..ops import TINY, Size, luma, resize, resize_depth, view
 from .alignment import Alignment
 from .memory import Memory
@@ -67,6 +68,8 @@ def steady(frames: Iterable[Unsteady], sharp: bool, spool: Spool) -> Iterator[Bo
     scales, shifts = (each.float() for each in shot.alignment.solve(quantiles[:, TAIL], _span(quantiles), clarity))
     shared = envelope(quantiles.mul_(scales[:, None]).add_(shifts[:, None])[clear_frames(shot.contrasts)])
     far, near = shared[0].item(), shared[-1].item()
+    if shot.flatten_blanks and not all(shot.contrasts):
+        notify("Blank frames were made flat and far. Turn flatten_blanks off to keep their depth.")
     for depth, scale, shift, contrast in zip(spool, scales.tolist(), shifts.tolist(), shot.contrasts, strict=True):
         if shot.flatten_blanks and not contrast:
             scale, shift = 0, far

@@ -1,7 +1,8 @@
 """Pictures that are not plain photos: bars, plain backdrops, transparency and wrapping."""
 
-from .borders import find_content
+from .backdrop import find_backdrop
+from .bars import find_content
 from .cutouts import on_grey
 from .frame import Framing
 
-__all__ = ["Framing", "find_content", "on_grey"]
+__all__ = ["Framing", "find_backdrop", "find_content", "on_grey"]

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from ..errors import DepthBoostError
 from ..ops import Box, Size, resize_depth, smoothstep
-from .backdrop import flatten_backdrop
+from .backdrop import Colour, flatten_backdrop, lies_behind
 from .cutouts import cut_out, on_grey
 
 # A picture that wraps is shown with this share of its other end beyond each edge, and the two copies are cross-faded.
@@ -21,6 +21,7 @@ VOID_GAP = 0.05
 class Framing:
     """image: the size that came. content: its part inside any bars. wraps: down, and across.
 
+    backdrop: the colour of a plain one, if the picture or its whole shot has one.
     alpha: uint8 (1, 1, H, W), if any pixel is transparent.
     """
 
@@ -28,6 +29,7 @@ class Framing:
     content: Box
     wraps: tuple[bool, bool] = (False, False)
     flatten_blanks: bool = False
+    backdrop: Colour | None = None
     alpha: Tensor | None = field(default=None, compare=False, repr=False)
 
     @property
@@ -57,14 +59,18 @@ class Framing:
         unchanged = self.content.size == self.size == self.image
         return values if unchanged else self._arranged(resize_depth(values, self.image))
 
+    def confirms_backdrop(self, depth: Tensor, shown: Tensor) -> bool:
+        """Whether this map of the shown picture has the backdrop behind everything else."""
+        return self.backdrop is not None and self.alpha is None and lies_behind(depth, shown.cpu(), self.backdrop)
+
     def restored(self, depth: Tensor, limits: tuple[float, float], shown: Tensor | None) -> Tensor:
         """The shown picture's map as the image's, or `depth` itself if nothing differs.
 
-        limits: its farthest and nearest value, or its shot's. shown: the picture, if its backdrop may be flattened.
+        limits: its farthest and nearest value, or its shot's. shown: the picture, if its backdrop is to be flattened.
         """
         far, near = limits
-        if self.flatten_blanks and shown is not None and self.alpha is None:
-            depth = flatten_backdrop(depth, shown, far)
+        if self.backdrop is not None and shown is not None:
+            depth = flatten_backdrop(depth, shown, self.backdrop, far)
         if self.alpha is not None:
             far -= VOID_GAP * (near - far)
             depth = cut_out(depth, self._arranged(self.alpha), far)

@@ -4,14 +4,13 @@ from .closed_form import match, merge_closed_form
 from .draft import Boosted, Draft
 from .finishing import finish, reframed
 from .levels import merge
-from .merger import Merged, Merger, PatchBatch
+from .merger import Merger, PatchBatch
 from .own_base import own_draft
 from .strength import with_strength
 
 __all__ = [
     "Boosted",
     "Draft",
-    "Merged",
     "Merger",
     "PatchBatch",
     "finish",

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from ..ops import TINY, Size, blur, dilate, mean, resize, slope, smoothstep
-from .merger import Merged, PatchBatch
+from .merger import PatchBatch
 
 # Local statistics are smooth, so they are taken on a grid with this many cells along a crop's short side.
 CELLS = 48
@@ -20,25 +20,25 @@ MARGIN = 1.5
 # How far a lost edge spreads distrust, as a share of the side, and how strongly. A tighter spread bends
 # the surfaces around it.
 DISTRUST_SIGMA = 0.16
-DISTRUST = 24
+DISTRUST = 20
+TRUST_SIGMA = 0.08
 # Edge energy below this, over the side, is too faint for its loss to matter.
 FAINT = 0.02
 
 
 class Match(NamedTuple):
-    """Three maps, standardised by the base's `level` and `scale`; and from 0 to 1, how far the detail is trusted."""
+    """Three maps, standardised by the base's `level` and `scale`."""
 
     base: Tensor
     detail: Tensor
     merged: Tensor
-    trust: Tensor
     level: Tensor
     scale: Tensor
 
 
-def merge_closed_form(patches: PatchBatch) -> Merged:
+def merge_closed_form(patches: PatchBatch) -> Tensor:
     matched = match(patches)
-    return Merged(matched.level.addcmul(matched.scale, matched.merged), matched.trust)
+    return matched.level.addcmul(matched.scale, matched.merged)
 
 
 def match(patches: PatchBatch) -> Match:
@@ -54,12 +54,14 @@ def match(patches: PatchBatch) -> Match:
     agreement = smoothstep(mean(base * detail), 0, FULL_CORRELATION)
     slopes = slope(blur(torch.cat([base, matched], 1), 1))
     trust = agreement * _edges_kept(slopes, grid, patches.image_side)
-    return Match(base, matched, base.lerp(matched, trust), trust, levels[:, :1], scales[:, :1])
+    return Match(base, matched, base.lerp(matched, trust), levels[:, :1], scales[:, :1])
 
 
 def _match_moments(both: Tensor, grid: Size, sigma: float) -> Tensor:
     """The detail with the base's local mean and spread. Regression would shrink exactly the detail that is new."""
-    moments = blur(resize(torch.cat([both, both.square()], 1), grid), sigma)
+    # Squared after shrinking, so that a sharp step and a soft one of the same height have the same spread.
+    small = resize(both, grid)
+    moments = blur(torch.cat([small, small.square()], 1), sigma)
     means, squares = moments.split(2, 1)
     base_mean, detail_mean = means.split(1, 1)
     base_variance, detail_variance = ((squares - means.square()).clamp(min=0) + VARIANCE_FLOOR).split(1, 1)
@@ -75,4 +77,6 @@ def _edges_kept(slopes: Tensor, grid: Size, image_side: int) -> Tensor:
     lost = before.sub(dilate(after, max(1, round(EDGE_SEARCH * image_side))), alpha=MARGIN).clamp(min=0)
     energies = torch.cat([lost.square(), before.square().addcmul(after, after)], 1)
     lost, present = blur(resize(energies, grid), DISTRUST_SIGMA * min(grid)).split(1, 1)
-    return resize(torch.exp(-DISTRUST * lost / (present + FAINT / min(size))), size)
+    trust = torch.exp(-DISTRUST * lost / (present + FAINT / min(size)))
+    # It is a ratio, so it jumps where a lost edge's spread ends. That would be a straight crease in the map.
+    return resize(blur(trust, TRUST_SIGMA * min(grid)), size)

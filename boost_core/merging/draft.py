@@ -36,10 +36,12 @@ class Boosted(DepthMap):
 
     origin: the (1, 1, h, w) map that boosting started from, in the same units. from_own: it was the user's.
     shares_range: whether its quantiles are its shot's, not its own.
+    has_backdrop: whether it, and every other map of its shot, confirms the picture's plain backdrop.
     draft: if this is a double estimate, what patches carry on from.
     """
 
     origin: Tensor
     from_own: bool = False
     shares_range: bool = False
+    has_backdrop: bool = False
     draft: Draft | None = None

@@ -9,7 +9,7 @@ from torch import Tensor
 from ..ops import Box, Size, smoothstep
 
 # It rises over this share of the patch's side.
-FEATHER = 0.3
+FEATHER = 0.2
 
 
 def feathers(boxes: Sequence[Box], canvas: Size, device: torch.device) -> Tensor:

@@ -11,7 +11,6 @@ from ..errors import DepthBoostError
 from ..framing import Framing
 from ..ops import Size, resize_depth
 from ..outlines import OutlineFinder, snap
-from .calming import calm
 from .draft import Boosted, Draft
 from .own_base import onto_own
 
@@ -21,7 +20,7 @@ def finish(draft: Draft, picture: Tensor, finder: OutlineFinder | None) -> Boost
     size = Size.of(picture.shape)
     values, origin = draft.values, draft.origin.to(draft.values.device)
     if draft.has_patches:
-        values = calm(values, origin, picture)
+        values = _within_the_whole_view(values, origin)
     values, origin = (to_inverse_depth(each, draft.kind, origin) for each in (values, origin))
     if not all(map(math.isfinite, torch.stack(values.aminmax()).tolist())):
         raise DepthBoostError("The network returned NaN or infinite depth. Set its precision to float32.")
@@ -32,10 +31,14 @@ def finish(draft: Draft, picture: Tensor, finder: OutlineFinder | None) -> Boost
     return Boosted(result, quantiles_of(result), origin.cpu(), from_own=draft.own is not None)
 
 
+def _within_the_whole_view(values: Tensor, origin: Tensor) -> Tensor:
+    """A patch has no way to know that anything lies beyond the whole view's farthest place, such as its sky."""
+    return values.maximum(origin.min())
+
+
 def reframed(depth: Boosted, framing: Framing, picture: Tensor) -> Boosted:
     """The map of the picture that the network was shown, as the map of `picture`, which came."""
-    # The user's map knows better than the picture what its plain areas are.
-    shown = None if depth.from_own else framing.shown(picture)
+    shown = framing.shown(picture) if depth.has_backdrop else None
     finished, origin = depth.values[None, None], depth.origin
     values = framing.restored(finished, depth.range(0), shown)
     if values is finished:

@@ -10,10 +10,11 @@ from torch import Tensor
 from ..depth_map import near_is_large
 from ..errors import DepthBoostError
 from ..estimate import Estimates, oriented
-from ..ops import TINY, Size, ramp, resize_depth, view
+from ..ops import Size, integrate, resize_depth, rise, view
 from ..planning import Level, Patch
 from ..spec import Kind
 from .draft import Draft
+from .evidence import evidence
 from .feathers import feathers
 from .merger import Merger, PatchBatch
 from .own_base import detail_only
@@ -23,10 +24,8 @@ from .terraces import without_terraces
 CPU_BATCH, GPU_BATCH = 1, 32
 # They hold no more pixels than this between them, which takes about half a gigabyte.
 BATCH_PIXELS = 7_000_000
-# Where the summed feather is below this, at the rim of a group of patches, the change fades out.
-FULL_COVERAGE = 0.5
-# Where patches overlap, a trusted one outvotes one that had nothing to add.
-MIN_VOTE = 0.05
+# A level's change fades out over this many times its crossover, so the base keeps the scene's layout.
+REACH = 5
 
 
 def merge(picture: Tensor, estimates: Estimates, merger: Merger, base: Draft | None = None) -> Draft:
@@ -50,13 +49,16 @@ def merge(picture: Tensor, estimates: Estimates, merger: Merger, base: Draft | N
 def merge_level(
     picture: Tensor, base: Tensor, level: Level, maps: Iterator[Tensor], kind: Kind, merger: Merger
 ) -> Tensor:
-    """Every patch is merged against the same base, so their order and their batching do not matter."""
+    """Blends the gradients of the patches' changes, so that a difference in level between two leaves no crease.
+
+    Every patch is merged against the same base, so their order and their batching do not matter.
+    """
     # The device is the estimates', which is known only once the first has arrived.
     first = next(maps)
     maps, device = chain([first], maps), first.device
     base = resize_depth(base.to(device), level.canvas)
     colour = view(picture, level.canvas, device)
-    # The patches' weighted change, its weight, and how far they cover the canvas.
+    # The weighted rises down and across, and their weight.
     sums = base.new_zeros(1, 3, *level.canvas)
     for patches in _batches(level, CPU_BATCH if device.type == "cpu" else GPU_BATCH):
         windows = [(..., patch.box.rows, patch.box.columns) for patch in patches]
@@ -66,20 +68,18 @@ def merge_level(
         detail, *higher = (_cleaned(raw, kind) for raw in _passes(patches, maps))
         detail = resize_depth(detail, patches[0].box.size)
         for high in higher:
-            detail = merger(batch._replace(base=detail, detail=resize_depth(high, patches[0].box.size))).values
-        merged = merger(batch._replace(detail=detail))
-        changes, shares = merged.values - bases, feathers([patch.box for patch in patches], level.canvas, device)
-        if level.ordered:
-            for window, change, share in zip(windows, changes, shares, strict=True):
-                sums[:, :1][window].lerp_(change, share)
-        else:
-            votes = shares * (merged.trust + MIN_VOTE)
-            for window, part in zip(windows, torch.cat([changes.mul_(votes), votes, shares], 1), strict=True):
-                sums[window].add_(part)
-    change, weight, coverage = sums.split(1, 1)
-    if not level.ordered:
-        change = change * (1 - ramp(coverage, FULL_COVERAGE, 0).square_()) / (weight + TINY)
-    return base.add(change, alpha=level.weight)
+            detail = merger(batch._replace(base=detail, detail=resize_depth(high, patches[0].box.size)))
+        changes = merger(batch._replace(detail=detail)) - bases
+        parts = torch.cat([rise(changes, 2), rise(changes, 3), torch.ones_like(changes)], 1)
+        shares = feathers([patch.box for patch in patches], level.canvas, device)
+        for window, part, share in zip(windows, parts, shares, strict=True):
+            if level.ordered:
+                sums[window].lerp_(part, share)
+            else:
+                sums[window].addcmul_(part, share)
+    # At the rim of a group of patches the weight falls below 1, and their change fades out with it.
+    down, across = (sums[:, :2] / sums[:, 2:].clamp(min=1) * evidence(colour, base))[0]
+    return base + integrate(down, across, reach=REACH * level.crossover * min(level.patches[0].box.size))
 
 
 def _cleaned(raw: Tensor, kind: Kind) -> Tensor:

@@ -19,11 +19,5 @@ class PatchBatch(NamedTuple):
     image_side: int
 
 
-class Merged(NamedTuple):
-    """The base with the detail's edges, in the base's units; and from 0 to 1, how much of the detail was usable."""
-
-    values: Tensor
-    trust: Tensor
-
-
-Merger = Callable[[PatchBatch], Merged]
+# Gives the base with the detail's edges, in the base's units.
+Merger = Callable[[PatchBatch], Tensor]

@@ -24,6 +24,7 @@ from ..ops import (
 from ..outlines import OutlineFinder, snap
 from ..planning import Level, Plan
 from .draft import Draft
+from .evidence import BASE_STEP_REACH
 from .terraces import without_levels
 
 # Patches supply only shapes smaller than this share of the image, so that the map keeps its form.
@@ -32,8 +33,6 @@ CROSSOVER = 0.03
 STEP_HEIGHTS = (0.01, 0.03)
 # ...and this share of that rise happens within a pixel and a half of its middle.
 STEP_SHARPNESS = (0.7, 0.9)
-# How far a patch's version of the same edge may lie, in pixels of the last level.
-STEP_MARGIN = 5
 # Steps are compared with the photo at this long side.
 SUPPORT_SIDE = 1024
 # A step is on an edge where the contrast across it is this many times the usual, within this many pixels, plus noise.
@@ -64,10 +63,11 @@ def onto_own(draft: Draft, boosted: Tensor) -> Tensor:
     own = resize_depth(draft.origin.to(boosted.device), size)
     span = span_of(own)
 
-    margin = max(3, round(STEP_MARGIN * size.height / working.height))
-    kept = in_strips(lambda strip: dilate(_sharp_steps(strip, span), 2 * margin), own, axis=2, margin=2 * margin + 3)
+    # A patch may redraw a step this far away, and the change fades out beyond that.
+    margin = max(6, round(1.5 * BASE_STEP_REACH * size.height / working.height))
+    kept = in_strips(lambda strip: dilate(_sharp_steps(strip, span), margin), own, axis=2, margin=margin + 3)
     change = boosted - resize_depth(resize_depth(own, working), size)
-    return change.mul_(1 - blur(kept, margin / 2)).add_(own)
+    return change.mul_(1 - blur(kept, margin / 4)).add_(own)
 
 
 def _sharp_steps(depth: Tensor, span: Tensor) -> Tensor:

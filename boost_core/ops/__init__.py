@@ -43,6 +43,7 @@ from .pictures import (
     white_level,
 )
 from .points import Points, value_at
+from .poisson import integrate, rise
 from .pooling import cell_means, window_means
 from .strips import home_of, in_strips, resized_strips, strip_rows
 from .versions import check_torch
@@ -73,6 +74,7 @@ __all__ = [
     "gradient",
     "home_of",
     "in_strips",
+    "integrate",
     "inverse_3x3",
     "is_grey_batch",
     "like",
@@ -86,6 +88,7 @@ __all__ = [
     "resize",
     "resize_depth",
     "resized_strips",
+    "rise",
     "slope",
     "smoothstep",
     "span_of",

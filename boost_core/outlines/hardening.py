@@ -3,14 +3,11 @@
 import torch
 from torch import Tensor
 
-from ..ops import TINY, dilate, erode, fade, in_strips, span_of
+from ..ops import dilate, erode, in_strips, span_of
 from .steps import find_steps
 
 # A pixel is on a ramp when its neighbours lie on both sides of it, the closer by this share of their whole rise.
 RAMP_SHARE = 0.08
-# A step is low up to this share of the range, and is made this many times as steep. This protects edge F1.
-LOW_HEIGHTS = (0.1, 0.2)
-STEEPNESS = 4
 
 
 def harden(depth: Tensor, radius: int = 3, span: float | None = None) -> Tensor:
@@ -27,15 +24,3 @@ def _harden(depth: Tensor, span: float, radius: int) -> Tensor:
     below, above = depth - erode(depth, 1), dilate(depth, 1) - depth
     on_ramp = (certainty > 0.5) & (below.minimum(above) > RAMP_SHARE * (below + above))
     return torch.where(on_ramp, torch.where(2 * depth > far + near, near, far), depth)
-
-
-def steepen(depth: Tensor, radius: int) -> Tensor:
-    """Makes low steps steeper where they are. The outline network leaves those soft, having too little to go by."""
-    span = span_of(depth)
-
-    def steepened(strip: Tensor) -> Tensor:
-        far, near, certainty = find_steps(strip, span, radius)
-        side = (STEEPNESS * ((strip - far) / (near - far + TINY)).logit(0.01)).sigmoid()
-        return strip.lerp(far.lerp(near, side), certainty * fade((near - far) / span, *LOW_HEIGHTS))
-
-    return in_strips(steepened, depth, axis=2, margin=3 * radius)

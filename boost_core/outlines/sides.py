@@ -17,7 +17,8 @@ ALPHA_RULE = slice(8, 14)
 RULE_CHANNELS = 8
 
 # From depth (N, 1, H, W) that spans about 0..1 and RGB (N, 3, H, W), to that answer, (N, 14, H / CELL, W / CELL).
-OutlineFinder = Callable[[Tensor, Tensor], Tensor]
+# The last argument says whether they are a coarse copy of the photo, in which no strand shows.
+OutlineFinder = Callable[[Tensor, Tensor, bool], Tensor]
 
 
 def rule_of(answer: Tensor, channels: slice) -> Tensor:

@@ -6,22 +6,26 @@ import torch
 from torch import Tensor
 
 from ..ops import Size, blur, dilate, resize, resize_depth, resized_strips, smoothstep, span_of, view
-from .hardening import steepen
 from .sides import ALPHA_RULE, CELL, SIDE_RULE, OutlineFinder, Sides
-from .steps import RADIUS
 from .tiles import find_rule
 
-# The network looks at sizes an octave apart, down to this short side, at which a depth network's errors are in sight.
-COARSEST_SIDE = 100
-# It sees a photo of more pixels than this at half size. Its rule is still applied to every pixel.
+# The coarse network looks at these short sides, at which the whole width of a fat outline is in its sight.
+COARSE_SIDES = (136, 168)
+# The fine one looks at half size and at full size, and at further octaves down to this, below which no strand shows.
+STRAND_SIDE = 400
+# In log odds, how much worse it is for the coarse network to cut into a subject than to leave it fat. For `holes`.
+CAUTION = 1.7
+# A photo of more pixels than this is seen at half size. The rule is still applied to every pixel.
 FULL_SIZE_PIXELS = 2_500_000
 # At a coarse size a table's top looks like a step, so a coarse look counts only around what it finds grossly wrong:
 # a patch of about this sigma that it pushes back by this share of the range, and this many pixels around that.
-GROSS_SIGMA, GROSS_ERRORS, GROSS_REACH = 2, (0.15, 0.25), 8
+GROSS_SIGMA, GROSS_ERRORS, GROSS_REACH = 2, (0.07, 0.17), 8
 # There it replaces the finer map wherever it moves a pixel by this share of the range.
 MOVED = (0.01, 0.05)
-# On real photos the network is surer than it should be. Its logits are scaled down by this, and its rule applies
-# only as its own weight rises through these.
+# It pushes no pixel back that is more than this many from the far side.
+DRAIN_REACH = 24
+# On real photos the network is surer than it should be. Its logits are scaled down by this, which keeps hair soft, and
+# its rule applies only as its own weight rises through these.
 SIDE_CONFIDENCE = 0.5
 SURE = (0.3, 1.0)
 
@@ -29,7 +33,6 @@ SURE = (0.3, 1.0)
 @torch.no_grad()
 def snap(depth: Tensor, picture: Tensor, finder: OutlineFinder) -> Tensor:
     """(1, 1, h, w) to the picture's size."""
-
     size = Size.of(picture.shape)
     # Where the network sees a smaller copy, its steps are made as many times steeper, to stay a few pixels wide.
     enlargement = size.height / _looks(size)[-1].height
@@ -38,7 +41,7 @@ def snap(depth: Tensor, picture: Tensor, finder: OutlineFinder) -> Tensor:
         logit, weight = SIDE_CONFIDENCE * enlargement * sides.logit, smoothstep(sides.on_outline, *SURE)
         return sides._replace(logit=logit, on_outline=weight).mixed(values)
 
-    return steepen(_follow(depth, picture, finder, SIDE_RULE, mix), round(RADIUS * enlargement))
+    return _follow(depth, picture, finder, SIDE_RULE, mix)
 
 
 @torch.no_grad()
@@ -51,13 +54,33 @@ def matte(depth: Tensor, picture: Tensor, finder: OutlineFinder, select: Callabl
     return _follow(depth, picture, finder, ALPHA_RULE, mix)
 
 
-def coarsely_snapped(depth: Tensor, small: Tensor, colour: Tensor, rule: Tensor) -> Tensor:
-    """`depth` with the moves that `rule` makes on `small`, its coarser copy."""
-    snapped, size = Sides.of(resize(rule, Size.of(small.shape)), small, colour).mixed(small), Size.of(depth.shape)
+def coarsely_snapped(depth: Tensor, small: Tensor, colour: Tensor, rule: Tensor, cautious: bool = False) -> Tensor:
+    """`depth` with the moves that `rule` makes on `small`, its coarser copy.
+
+    cautious: it only pushes back, and only what it is sure of.
+    """
+    sides, size = Sides.of(resize(rule, Size.of(small.shape)), small, colour), Size.of(depth.shape)
+    if cautious:
+        snapped = sides._replace(logit=sides.logit + CAUTION).mixed(small).minimum(small)
+    else:
+        snapped = sides.mixed(small)
+    snapped = _without_pits(snapped, small)
     gross = smoothstep(blur((small - snapped).clamp(min=0), GROSS_SIGMA), *GROSS_ERRORS)
     around = blur(dilate(gross, GROSS_REACH), GROSS_REACH / 3)
     moved = dilate(smoothstep((snapped - small).abs(), *MOVED), 1)
     return depth.lerp(resize_depth(snapped, size), resize(around * moved, size))
+
+
+def _without_pits(snapped: Tensor, before: Tensor) -> Tensor:
+    """Morphological reconstruction: a pixel goes back only as far as it can drain to a place that was that far.
+
+    At a coarse size an eye is a few pixels from the outline, and may have the background's colour.
+    """
+    # Upside down, since a GPU dilates in one operation and erodes in three.
+    drained, limit = -before, -snapped
+    for _ in range(DRAIN_REACH):
+        drained = dilate(drained, 1).minimum(limit)
+    return -drained
 
 
 def _follow(
@@ -73,10 +96,13 @@ def _follow(
     if depth[0].numel() > size.area:
         depth = resize(depth, size)
     colour = view(picture, finest, depth.device).contiguous()
+    if coarse and depth[0].numel() < coarse[-1].area:
+        depth = resize_depth(depth, finest)
     for look in coarse:
-        depth = resize_depth(depth, max(look, Size.of(depth.shape)))
         small, small_colour = resize(depth, look), resize(colour, look)
-        depth = coarsely_snapped(depth, small, small_colour, find_rule(small, small_colour, finder, SIDE_RULE))
+        is_coarse = min(look) in COARSE_SIDES
+        rule = find_rule(small, small_colour, finder, SIDE_RULE, coarse=is_coarse)
+        depth = coarsely_snapped(depth, small, small_colour, rule, cautious=is_coarse)
     rule = find_rule(resize_depth(depth, finest), colour, finder, channels)
 
     result = resize_depth(depth, size)
@@ -89,7 +115,8 @@ def _follow(
 
 
 def _looks(size: Size) -> list[Size]:
-    looks = [size.scaled(1 if size.area <= FULL_SIZE_PIXELS else 0.5, CELL)]
-    while min(looks[0]) >= 2 * COARSEST_SIDE:
-        looks.insert(0, looks[0].scaled(0.5, CELL))
-    return looks
+    """The sizes at which the networks see the photo, from the smallest."""
+    fine = [size.scaled(1 if size.area <= FULL_SIZE_PIXELS else 0.5, CELL)]
+    while min(fine[0]) >= 2 * (STRAND_SIDE if len(fine) > 1 else COARSE_SIDES[-1] + CELL):
+        fine.insert(0, fine[0].scaled(0.5, CELL))
+    return [size.scaled(side / min(size), CELL) for side in COARSE_SIDES if side < min(fine[0])] + fine

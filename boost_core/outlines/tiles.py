@@ -27,10 +27,12 @@ def find_rule(
     finder: OutlineFinder,
     channels: slice,
     wanted: Callable[[Tensor], Tensor] | None = None,
+    coarse: bool = False,
 ) -> Tensor:
     """One of the network's rules for a whole map, whose sides are whole cells. Away from steps it does not apply.
 
     wanted: from 0 to 1, whether a step matters that has this depth on one of its sides.
+    coarse: as the finder takes it.
     """
     cells = Size.of(depth.shape).scaled(1 / CELL)
     far, near, steps = find_steps(cell_means(depth, CELL), 1)
@@ -46,7 +48,8 @@ def find_rule(
 
     def weighed(batch: Tensor) -> Tensor:
         """With its weight as the last channel."""
-        return F.pad(rule_of(finder(batch[:, :1], batch[:, 1:]), channels), (0, 0, 0, 0, 0, 1), value=1).mul_(feather)
+        answer = finder(batch[:, :1], batch[:, 1:], coarse)
+        return F.pad(rule_of(answer, channels), (0, 0, 0, 0, 0, 1), value=1).mul_(feather)
 
     if depth.is_cpu:
         total = depth.new_zeros(1, RULE_CHANNELS + 1, *padded)

@@ -3,13 +3,11 @@
 Steep gradients are shrunk and the map is integrated again, as in Weyrich et al. 2007.
 """
 
-import math
-
 import torch
 from torch import Tensor
 
 from ..depth_map import DepthMap
-from ..ops import TINY, in_strips, stretch
+from ..ops import TINY, integrate, rise, stretch
 from ..settings import WRAPS
 from ..tools import Relief
 
@@ -28,14 +26,14 @@ def to_height(depth: DepthMap, relief: Relief) -> Tensor:
     values, wraps = depth.normalised(0), WRAPS[relief.wrap]
     if not relief.compression:
         return values.clamp_(0, 1)
-    down, across = (_rise(values, axis, wraps[axis]) for axis in (0, 1))
+    down, across = (rise(values, axis, wraps[axis]) for axis in (0, 1))
     steepness = torch.hypot(down, across)
     # The root's mean, squared: steps sway it little, and unlike a median it is not 0 when half the map is flat.
     knee = STEP_SLOPE * steepness[::SAMPLED_ROWS].sqrt().mean().square() + TINY
     kept = LEAST_SHARE**relief.compression
     share = steepness.div_(knee).square_().square_().add_(1).reciprocal_().mul_(1 - kept).add_(kept)
     down, across = down.mul_(share), across.mul_(share)
-    return stretch(_integrated(down - down.roll(1, 0) + across - across.roll(1, 1), wraps))
+    return stretch(integrate(down, across, wraps))
 
 
 def to_normals(height: Tensor, relief: Relief) -> Tensor:
@@ -47,46 +45,7 @@ def to_normals(height: Tensor, relief: Relief) -> Tensor:
     return torch.stack([across.neg_().mul_(outward), green.mul_(outward), outward], 2).add_(0.5)
 
 
-def _rise(values: Tensor, axis: int, wraps: bool) -> Tensor:
-    """To the next pixel. After the last comes the first, or itself."""
-    return values.diff(dim=axis, append=values.narrow(axis, 0 if wraps else -1, 1))
-
-
 def _central_rise(values: Tensor, axis: int, wraps: bool) -> Tensor:
     if wraps or values.shape[axis] == 1:
         return (values.roll(-1, axis) - values.roll(1, axis)) / 2
     return torch.gradient(values, dim=axis)[0]
-
-
-def _integrated(laplacian: Tensor, wraps: tuple[bool, bool]) -> Tensor:
-    """Solves Poisson's equation, in the basis where the Laplacian only scales each wave."""
-    spectrum, scales = laplacian, []
-    for periodic in wraps[::-1]:
-        length = spectrum.shape[1]
-        angles = torch.arange(length, device=laplacian.device) * (math.pi / length / (1 if periodic else 2))
-        scales.append(-4 * angles.sin().square())
-        spectrum = in_strips(_hartley if periodic else _cosine, spectrum, axis=0).T.contiguous()
-    spectrum /= scales[1][:, None] + scales[0]
-    spectrum[0, 0] = 0
-    for periodic in wraps[::-1]:
-        spectrum = in_strips(_hartley if periodic else _inverse_cosine, spectrum, axis=0).T.contiguous()
-    return spectrum
-
-
-def _hartley(rows: Tensor) -> Tensor:
-    """Its own inverse."""
-    waves = torch.fft.fft(rows, norm="ortho")
-    return waves.real - waves.imag
-
-
-def _cosine(rows: Tensor) -> Tensor:
-    return (torch.fft.rfft(rows, 2 * rows.shape[1])[:, :-1] * _half_pixel_shift(rows).conj()).real
-
-
-def _inverse_cosine(rows: Tensor) -> Tensor:
-    return 2 * torch.fft.irfft(rows * _half_pixel_shift(rows), 2 * rows.shape[1])[:, : rows.shape[1]]
-
-
-def _half_pixel_shift(rows: Tensor) -> Tensor:
-    angles = torch.arange(rows.shape[1], device=rows.device) * (math.pi / 2 / rows.shape[1])
-    return torch.polar(torch.ones_like(angles), angles)

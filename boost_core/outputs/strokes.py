@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..ops import Size, blur, cell_means, dilate, erode, luma, resize, smoothstep, view
+from ..ops import Size, blur, cell_means, dilate, erode, luma, resize, rise, smoothstep, view
 from ..outlines import OutlineFinder, snap
 
 WORKING_SIDE = 512
@@ -96,9 +96,9 @@ def _cut_costs(colour: Tensor, painted: Tensor, band: Tensor) -> Tensor:
 
     It is free along the photo's strong edges, and along the stroke's own, which so stays where the photo is plain.
     """
-    contrast = torch.stack([_rise(colour, axis).square().sum(1) for axis in (2, 3)], 1)
+    contrast = torch.stack([rise(colour, axis).square().sum(1) for axis in (2, 3)], 1)
     typical = (contrast * band).sum() / (2 * band.sum()) + COLOUR_NOISE**2
-    on_stroke = torch.cat([_rise(painted, 2), _rise(painted, 3)], 1).abs()
+    on_stroke = torch.cat([rise(painted, 2), rise(painted, 3)], 1).abs()
     return CUT_COST * (-contrast / (2 * typical)).exp() * (1 - on_stroke)
 
 
@@ -106,13 +106,8 @@ def _cut(chosen: Tensor, odds: Tensor, costs: Tensor, least: Tensor, most: Tenso
     """Steps towards the minimum cut, relaxed to weighted total variation (Chambolle and Pock 2011)."""
     flow, ahead, step = torch.zeros_like(costs), chosen, 1 / (2 * CUT_COST)
     for _ in range(CUT_STEPS):
-        flow = (flow + torch.cat([_rise(ahead, 2), _rise(ahead, 3)], 1) / (8 * step)).clamp_(-costs, costs)
+        flow = (flow + torch.cat([rise(ahead, 2), rise(ahead, 3)], 1) / (8 * step)).clamp_(-costs, costs)
         outflow = flow[:, :1] - flow[:, :1].roll(1, 2) + flow[:, 1:] - flow[:, 1:].roll(1, 3)
         previous, chosen = chosen, (chosen + step * (outflow + odds)).clamp_(least, most)
         ahead = 2 * chosen - previous
     return chosen
-
-
-def _rise(values: Tensor, axis: int) -> Tensor:
-    """To the next pixel, and 0 at the last."""
-    return values.diff(dim=axis, append=values.narrow(axis, -1, 1))

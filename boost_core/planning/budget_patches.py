@@ -16,9 +16,6 @@ ZOOM_STEP = 1.03
 # Between successive levels: a smaller step repeats the last level, and after a larger one a crop has too little
 # in common with its base to be matched to it.
 LEVEL_RATIOS = (1.25, 2.4)
-# A level that is less than this much finer than the last is a second opinion, and is averaged with it.
-FULL_WEIGHT_RATIO = 1.7
-MIN_WEIGHT = 0.6
 # A crop whose edges are sparser than this share of the image's mean has nothing to add.
 MIN_RELATIVE_DENSITY = 0.1
 # Nor has one below this mean gradient: about one faint line across it.
@@ -36,8 +33,7 @@ def choose_levels(density: Tensor, resolution: Resolution, base: Level, budget: 
         gain, levels, left, previous = 0.0, [], budget, coarse
         for step in range(1, count + 1):
             zoom = coarse * (finest / coarse) ** (step / count)
-            weight = min(1, max(MIN_WEIGHT, math.log(zoom / previous, FULL_WEIGHT_RATIO)))
-            level, covered = _richest(replace(cover(image, spec, zoom), weight=weight), density, resolution, left)
+            level, covered = _richest(cover(image, spec, zoom), density, resolution, left)
             gain += covered * (1 / previous - 1 / zoom)
             left, previous = left - level.cost(spec), zoom
             levels += [level] if level.patches else []

@@ -9,7 +9,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..framing import Framing, find_content
+from ..framing import Framing, find_backdrop, find_content
+from ..notices import notify
 from ..ops import Box, Pictures, Size, luma, resize, stretch, view
 from ..settings import EDGE_THRESHOLD, WRAPS, Settings
 from .likeness import thumbnail_of
@@ -48,17 +49,23 @@ class Context:
 def find_contexts(
     pictures: Pictures, frames: Sequence[int], settings: Settings, shot: int | None = None
 ) -> list[Context]:
-    """One context for each of the frames, which share their bars, their edges and so their plan."""
+    """One context for each of the frames, which share their bars, their backdrop, their edges and so their plan."""
     wraps, whole = WRAPS[settings.wrap], Box(0, 0, *pictures.size)
     framings = {
-        index: Framing(pictures.size, whole, wraps, settings.flatten_blanks, pictures.alpha(index)) for index in frames
+        index: Framing(pictures.size, whole, wraps, settings.flatten_blanks, alpha=pictures.alpha(index))
+        for index in frames
     }
     sampled = frames[:: math.ceil(len(frames) / SAMPLED_FRAMES)]
     if settings.flatten_blanks:
         content = reduce(
             Box.around, (find_content(framings[index].opaque(pictures[index]), wraps) for index in sampled)
         )
-        framings = {index: replace(framing, content=content) for index, framing in framings.items()}
+        if content != whole:
+            notify("Bars were left out, and made flat and far. Turn flatten_blanks off to keep them.")
+        backdrop = find_backdrop(
+            [replace(framings[index], content=content).shown(pictures[index]) for index in sampled]
+        )
+        framings = {index: replace(framing, content=content, backdrop=backdrop) for index, framing in framings.items()}
     edges, densities = zip(
         *(_edges(framings[index].shown(pictures[index]), settings.threshold) for index in sampled), strict=True
     )

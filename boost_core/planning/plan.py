@@ -27,14 +27,12 @@ class Level:
 
     Where patches overlap they are averaged, or, if `ordered`, later ones cover earlier ones.
     Shapes larger than `crossover`, as a share of a patch's side, come from the base; smaller ones from the patch.
-    `weight` is the share of the patches' change that is applied.
     """
 
     canvas: Size
     patches: tuple[Patch, ...]
     ordered: bool = False
     crossover: float = 0.2
-    weight: float = 1.0
 
     @classmethod
     def whole(cls, size: Size) -> "Level":

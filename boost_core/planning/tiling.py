@@ -13,6 +13,8 @@ MAX_WHOLE_AREA = 2.5
 MAX_WHOLE_LENGTH = 4
 # Crops are least reliable at their rims, and overlaps average out their errors.
 MIN_OVERLAP = 0.25
+# A level's crossover is the first, plus the second over its zoom. More lets wide crops bend a sky towards its beams.
+CROSSOVERS = (0.1, 0.07)
 
 
 def unit_scale(image: Size, spec: BackendSpec) -> float:
@@ -48,7 +50,7 @@ def cover(image: Size, spec: BackendSpec, zoom: float) -> Level:
         for column, left in enumerate(starts(canvas.width, crop.width, MIN_OVERLAP))
     )
     # Wide crops see enough of the scene to improve its layout; narrow ones are only good for detail.
-    return Level(canvas, patches, crossover=0.07 + 0.4 / zoom)
+    return Level(canvas, patches, crossover=CROSSOVERS[0] + CROSSOVERS[1] / zoom)
 
 
 def starts(length: int, side: int, overlap: float) -> list[int]:

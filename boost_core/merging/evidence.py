@@ -1,0 +1,28 @@
+"""Where a patch has anything to see.
+
+On a plain sky, wall or cheek it has not, and what it adds there is its own drift, or a step that it made up.
+"""
+
+import torch
+from torch import Tensor
+
+from ..ops import blur, dilate, rise, smoothstep, span_of
+
+# Shading and slopes, which survive a blur of this sigma, are neither edges nor steps.
+SHADING_SIGMA = 8
+# The photo has an edge from this contrast between neighbouring pixels, up to this many pixels from a patch's step.
+PHOTO_EDGES, PHOTO_EDGE_REACH = (0.002, 0.008), 2
+# The base has a step from this slope, in ranges a pixel. A patch may move it by this many pixels.
+BASE_STEPS, BASE_STEP_REACH = (0.002, 0.007), 16
+
+
+def evidence(colour: Tensor, base: Tensor) -> Tensor:
+    """(1, 2, h, w), from 0 to 1: for a rise downwards, and for one across."""
+    smooth = blur(torch.cat([colour, base / span_of(base)], 1).contiguous(), 1)
+    rises, shading = (
+        torch.stack([rise(each[0], 1), rise(each[0], 2)]) for each in (smooth, blur(smooth, SHADING_SIGMA))
+    )
+    contrast = rises.abs_().sub_(shading.abs_())
+    in_photo = smoothstep(dilate(contrast[None, :, :3].amax(2), PHOTO_EDGE_REACH), *PHOTO_EDGES)
+    in_base = smoothstep(dilate(contrast[None, :, 3].amax(1, keepdim=True), BASE_STEP_REACH), *BASE_STEPS)
+    return blur(in_photo.maximum(in_base), 2)
