@@ -178,7 +178,7 @@ def test_tf32_does_not_move_a_snapped_stroke():
     stroke[20:230, 150:300] = 1
     with second_device(tf32=True):
         found = edit_depth(depth, stroke, "offset", image=image.to(DEVICE), offset=1).cpu()
-    assert (found - edit_depth(depth, stroke, "offset", image=image, offset=1)).abs().max() < 0.15
+    assert (found - edit_depth(depth, stroke, "offset", image=image, offset=1)).abs().max() < 0.05
 
 
 def test_an_integrated_intel_gpu_gets_a_batch_size(monkeypatch):

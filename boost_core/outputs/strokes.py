@@ -42,8 +42,13 @@ def snapped_stroke(mask: Tensor, depth: Tensor, picture: Tensor, finder: Outline
     painted = (stroke > opacity / 2).float()
     colour = view(picture, working, mask.device).contiguous()
     chosen = _choose(painted, luma(colour).lerp(colour, CHROMA_GAIN), resize(depth, working), radius)
+
+    def fine(values: Tensor, colour: Tensor, coarse: bool) -> Tensor:
+        """The coarse network expects a subject with a fat outline. A stroke has none, and there rounding sways it."""
+        return finder(values, colour, False)
+
     # The network is readier to shrink a step's near side than to grow it, and a mask has no near side: so both ways.
-    exact = 1 - snap(1 - snap(chosen, picture, finder), picture, finder)
+    exact = 1 - snap(1 - snap(chosen, picture, fine), picture, fine)
     return exact.clamp_(0, 1) * resize(opacity, size)
 
 
