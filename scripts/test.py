@@ -33,7 +33,8 @@ def other_versions(which: str) -> list[str]:
     lines = [line for path in ROOT.glob("requirements*.txt") for line in path.read_text().splitlines()]
     requirements = [line for line in lines if line and not line.startswith(("#", "torch"))]
     if which == "oldest":
-        return [*(re.sub(r"^([\w-]+)>=", r"\1==", line) for line in requirements), *OLDEST_FREE]
+        # A floor names a series: OpenCV has no release called 4.7.
+        return [*(re.sub(r"^([\w-]+)>=([\d.]+)", r"\1==\2.*", line) for line in requirements), *OLDEST_FREE]
     return [re.split(r"[<>;]", line)[0] for line in requirements]
 
 
