@@ -35,8 +35,11 @@ COLOUR_CHANNELS = {
     PHOTOMETRIC.MINISBLACK: 1,
     PHOTOMETRIC.PALETTE: 1,
     PHOTOMETRIC.RGB: 3,
+    PHOTOMETRIC.YCBCR: 3,
     PHOTOMETRIC.SEPARATED: 4,
 }
+# Their decoders give RGB.
+JPEGS = (COMPRESSION.JPEG, COMPRESSION.OJPEG)
 CENTIMETRES_PER_INCH = 2.54
 
 
@@ -47,15 +50,13 @@ def open_tiff(stream: BinaryIO) -> Opened | None:
     if Base.DNGVersion in pages[0].tags:
         return None
     page, *others = [page for page in pages if not (page.is_reduced or page.is_mask)] or pages[:1]
-    # JPEG's decoder gives RGB.
-    is_jpeg = page.photometric == PHOTOMETRIC.YCBCR and page.compression in (COMPRESSION.JPEG, COMPRESSION.OJPEG)
-    # Pillow has the fax codings, Lab and uncompressed YCbCr.
-    is_foreign = page.photometric in (PHOTOMETRIC.CIELAB, PHOTOMETRIC.YCBCR) and not is_jpeg
-    if page.bitspersample == 1 or (page.bitspersample == 8 and is_foreign):
+    # Pillow has the fax codings and Lab. It has YCbCr too, but only compressed until version 13.
+    is_packed = page.photometric == PHOTOMETRIC.YCBCR and page.compression not in (COMPRESSION.NONE, *JPEGS)
+    if page.bitspersample == 1 or (page.bitspersample == 8 and (is_packed or page.photometric == PHOTOMETRIC.CIELAB)):
         file = open_with_pillow(stream, ("TIFF",))
         # Of a TIFF, Pillow checks the size again as it decodes.
         return file and file._replace(decode=our_pixel_limit()(file.decode))
-    if colours := 3 if is_jpeg else COLOUR_CHANNELS.get(PHOTOMETRIC(page.photometric)):
+    if colours := COLOUR_CHANNELS.get(PHOTOMETRIC(page.photometric)):
         decode = partial(_decode, page, colours, stream)
         return Opened(page.imagelength, page.imagewidth, decode, 1 + len(others), record_in(page.software))
     kind = f"{page.bitspersample}-bit {PHOTOMETRIC(page.photometric).name}"
@@ -122,6 +123,9 @@ def _decode(page: TiffPage, colours: int, stream: BinaryIO) -> Photo:
         colour = white_of(colour.dtype) - colour
     elif page.photometric == PHOTOMETRIC.SEPARATED:
         colour = from_cmyk(colour, tags.profile)
+    elif page.photometric == PHOTOMETRIC.YCBCR and page.compression not in JPEGS:
+        coded = Image.frombytes("YCbCr", colour.shape[1::-1], with_type(colour, np.uint8).tobytes())
+        colour = with_type(np.asarray(coded.convert("RGB")), colour.dtype)
     photo = upright(Photo(join_alpha(colour, alpha), tags), page.tags.valueof(Base.Orientation))
     return from_premultiplied(photo) if is_premultiplied else photo
 

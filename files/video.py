@@ -98,8 +98,8 @@ class Video:
     def _timed(self) -> Generator[tuple[av.VideoFrame, Fraction], None, None]:
         """The frames to keep, and their times on the file's own clock."""
         time, count = None, 0
-        with self.opened() as container:
-            for frame in self._decoded(container):
+        with self.opened() as container, closing(self._decoded(container)) as frames:
+            for frame in frames:
                 # AVI stores only the order of decoding.
                 ticks = frame.dts if container.format.name == "avi" else frame.pts
                 stated = None if ticks is None else ticks * self._tick
@@ -115,12 +115,14 @@ class Video:
                         raise _damaged(self.name, f"is damaged at {float(time):.1f} s")
                     # Only the container may say.
                     frame.colorspace = self._matrix if frame.colorspace == UNSPECIFIED else frame.colorspace
+                    # Values are wanted as they are stored, and PyAV 17 refuses some curves even so.
+                    frame.color_trc = UNSPECIFIED
                     count += 1
                     yield frame, time
         if not count:
             raise _damaged(self.name, "has no frames")
 
-    def _decoded(self, container: InputContainer) -> Iterator[av.VideoFrame]:
+    def _decoded(self, container: InputContainer) -> Generator[av.VideoFrame, None, None]:
         stream, reached = self._stream(container), 0.0
         decoder = stream.codec_context
         if any(tag.lower() == "alpha_mode" for tag in stream.metadata) and decoder.name in ALPHA_DECODERS:
@@ -136,6 +138,9 @@ class Video:
                     yield from decoder.decode(packet)
         except av.FFmpegError as error:
             raise _damaged(self.name, f"is damaged near {reached:.1f} s") from error
+        finally:
+            # This waits for the decoder's threads. Closing would wait while it holds the GIL, which they need to log.
+            decoder.flush_buffers()
         stated = (container.duration or 0) / av.time_base
         if container.format.name.startswith(STATED_LENGTHS) and reached < stated - MISSING_SECONDS - 1 / self.rate:
             raise _damaged(self.name, f"ends after {reached:.1f} of its {stated:.1f} s")

@@ -33,8 +33,6 @@ def other_versions(which: str) -> list[str]:
     lines = [line for path in ROOT.glob("requirements*.txt") for line in path.read_text().splitlines()]
     requirements = [line for line in lines if line and not line.startswith(("#", "torch"))]
     if which == "oldest":
-        # pi-heif, which the nodes do without, would lift Pillow above its floor.
-        requirements = [line for line in requirements if not line.startswith("pi-heif")]
         # A floor names a series: OpenCV has no release called 4.7.
         return [*(re.sub(r"^([\w-]+)>=([\d.]+)", r"\1==\2.*", line) for line in requirements), *OLDEST_FREE]
     return [re.split(r"[<>;]", line)[0] for line in requirements]

@@ -77,8 +77,10 @@ def test_every_tiff_layout_gives_the_same_picture(tmp_path_factory, dtype, photo
     [("1", "group4"), ("P", "tiff_lzw"), ("RGB", "jpeg"), ("YCbCr", "jpeg"), ("YCbCr", None), ("LAB", None)],
 )
 def test_the_rarer_tiffs_read_as_pillow_reads_them(tmp_path, mode, compression):
-    Image.open(EXAMPLE_PHOTO).resize((64, 36)).convert(mode).save(path := tmp_path / "a.tif", compression=compression)
-    assert np.abs(read_image(path).pixels - np.asarray(Image.open(path).convert("RGB"), int)).max() <= 2
+    image = Image.open(EXAMPLE_PHOTO).resize((64, 36)).convert(mode)
+    image.save(path := tmp_path / "a.tif", compression=compression)
+    expected = Image.open(path) if compression == "jpeg" else image
+    assert np.abs(read_image(path).pixels - np.asarray(expected.convert("RGB"), int)).max() <= 2
 
 
 def test_twelve_bits_reach_white(tmp_path):

@@ -85,8 +85,10 @@ def test_every_channel_keeps_its_sound(unblurred, layout, count):
         return [(output.add_stream("pcm_s16le", 48000, layout=layout), tones(layout, count))]
 
     with av.open(unblurred(encode("a.mov", FRAMES, add_tracks=tracks))) as result:
-        to_planes = av.AudioResampler("fltp")
-        sound = np.hstack([each.to_ndarray() for frame in result.decode(audio=0) for each in to_planes.resample(frame)])
+        # Interleaved, since PyAV 17 crashes when it is asked for eight planes.
+        to_floats = av.AudioResampler("flt")
+        parts = [each.to_ndarray() for frame in result.decode(audio=0) for each in to_floats.resample(frame)]
+    sound = np.hstack(parts).reshape(-1, count).T
     spectra = np.abs(np.fft.rfft(sound[:, 4800:28800])) / 12000
     assert (2 * spectra.argmax(1)).tolist() == [500 * (index + 1) for index in range(count)]
     assert spectra.max(1) == pytest.approx(0.3, abs=0.03)

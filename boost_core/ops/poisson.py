@@ -44,12 +44,8 @@ def _cosine(rows: Tensor) -> Tensor:
 
 
 def _inverse_cosine(rows: Tensor) -> Tensor:
-    return (
-        2
-        * torch.fft.irfft(rows * _half_pixel_shift(rows.shape[1], 1, rows.device), 2 * rows.shape[1])[
-            :, : rows.shape[1]
-        ]
-    )
+    length = rows.shape[1]
+    return 2 * torch.fft.irfft(rows * _half_pixel_shift(length, 1, rows.device), 2 * length)[:, :length]
 
 
 @lru_cache(maxsize=32)
