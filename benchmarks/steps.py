@@ -23,6 +23,7 @@ BOOSTING = {
     "evidence": ("merging.levels.evidence", lambda *_: 1),
     "the far limit": ("merging.finishing._within_the_whole_view", _unchanged),
     "draining": ("outlines.snapping._without_pits", _unchanged),
+    "sharpness": ("outlines.snapping.SHARP", (0, 0.1)),
     "snapping": ("merging.finishing.snap", lambda depth, picture, _: resize_depth(depth, Size.of(picture.shape))),
 }
 LENS = {

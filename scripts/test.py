@@ -30,7 +30,9 @@ def install_browser(system_wide: bool) -> None:
 
 
 def other_versions(which: str) -> list[str]:
-    lines = [line for path in ROOT.glob("requirements*.txt") for line in path.read_text().splitlines()]
+    # The wheel's floor for Pillow is the higher, and these tests write photos.
+    hosted = [line for line in (ROOT / "requirements.txt").read_text().splitlines() if not line.startswith("pillow")]
+    lines = [*hosted, *(ROOT / "requirements-wheel.txt").read_text().splitlines()]
     requirements = [line for line in lines if line and not line.startswith(("#", "torch"))]
     if which == "oldest":
         # A floor names a series: OpenCV has no release called 4.7.

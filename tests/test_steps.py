@@ -8,13 +8,14 @@ import pytest
 import torch
 from harm import harm, ripple
 from replay import picture, replayed
-from standins import backend, look, scene
+from standins import backend, furry_ball, look, scene
 from steps import BOOSTING, LENS, in_eight_bits, switched_off
 
 from depth_boost import Settings, boost, defocus
 from depth_boost.boost_core.merging import closed_form
 from depth_boost.boost_core.ops import Pictures, Size, blur
-from depth_boost.boost_core.outlines import snapping
+from depth_boost.boost_core.outlines import snap
+from depth_boost.models.outline_network import find_outlines
 
 MERGE_ONLY = Settings(snap_edges=False)
 
@@ -83,7 +84,7 @@ def depth_of_a_pit():
         answer = torch.tensor([0, 1, small.shape[2] < 150, 20, 0, 0, 0, -8.0] + [0] * 6)
         return answer.view(1, -1, 1, 1).expand(len(small), -1, small.shape[2] // 2, small.shape[3] // 2)
 
-    return 1 - snapping.snap(depth, Pictures(image)[0], by_colour)[0, 0, 400, 400].item()
+    return 1 - snap(depth, Pictures(image)[0], by_colour)[0, 0, 400, 400].item()
 
 
 def terraces_from_eight_bits():
@@ -91,6 +92,14 @@ def terraces_from_eight_bits():
     return ripple(
         boost(picture("bird"), in_eight_bits(network), MERGE_ONLY), boost(picture("bird"), network, MERGE_ONLY)
     )
+
+
+def mottle_on_a_defocused_outline():
+    """How much the map varies along a straight outline."""
+    alpha = cv2.GaussianBlur(np.float32(np.indices((420, 600))[0] > 200), (0, 0), 5)[..., None]
+    fur, behind, _ = (cv2.GaussianBlur(each, (0, 0), 5) for each in furry_ball())
+    depth = torch.from_numpy(cv2.GaussianBlur(np.float32(alpha > 0.5), (0, 0), 2))[None, None]
+    return snap(depth, Pictures(behind + alpha * (fur - behind))[0], find_outlines)[0, 0].std(1).max().item()
 
 
 def disc_over_green():
@@ -122,6 +131,7 @@ FAULTS = {
     "evidence": (blotches_on_a_sky, 0.0005),
     "the far limit": (depth_beyond_the_sky, 0.001),
     "draining": (depth_of_a_pit, 0.01),
+    "sharpness": (mottle_on_a_defocused_outline, 0.005),
     "snapping": (lambda: harm_to_the_bird("balanced")["edge_px"], 2.45),
     "lens soft edges": (error_on_an_antialiased_outline, 10),
     "lens hardening": (error_from_soft_depth, 50),

@@ -6,7 +6,7 @@ On a plain sky, wall or cheek it has not, and what it adds there is its own drif
 import torch
 from torch import Tensor
 
-from ..ops import blur, dilate, rise, smoothstep, span_of
+from ..ops import blur, dilate, ramp, rise, smoothstep, span_of
 
 # Shading and slopes, which survive a blur of this sigma, are neither edges nor steps.
 SHADING_SIGMA = 8
@@ -23,6 +23,6 @@ def evidence(colour: Tensor, base: Tensor) -> Tensor:
         torch.stack([rise(each[0], 1), rise(each[0], 2)]) for each in (smooth, blur(smooth, SHADING_SIGMA))
     )
     contrast = rises.abs_().sub_(shading.abs_())
-    in_photo = smoothstep(dilate(contrast[None, :, :3].amax(2), PHOTO_EDGE_REACH), *PHOTO_EDGES)
-    in_base = smoothstep(dilate(contrast[None, :, 3].amax(1, keepdim=True), BASE_STEP_REACH), *BASE_STEPS)
-    return blur(in_photo.maximum(in_base), 2)
+    in_photo = ramp(dilate(contrast[None, :, :3].amax(2), PHOTO_EDGE_REACH), *PHOTO_EDGES)
+    in_base = ramp(dilate(contrast[None, :, 3].amax(1, keepdim=True), BASE_STEP_REACH), *BASE_STEPS)
+    return blur(smoothstep(in_photo.maximum(in_base)), 2)

@@ -5,7 +5,21 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from ..ops import Size, blur, dilate, resize, resize_depth, resized_strips, smoothstep, span_of, view
+from ..ops import (
+    TINY,
+    Size,
+    blur,
+    cell_means,
+    dilate,
+    ramp,
+    resize,
+    resize_depth,
+    resized_strips,
+    rise,
+    smoothstep,
+    span_of,
+    view,
+)
 from .sides import ALPHA_RULE, CELL, SIDE_RULE, OutlineFinder, Sides
 from .tiles import find_rule
 
@@ -28,6 +42,8 @@ DRAIN_REACH = 24
 # its rule applies only as its own weight rises through these.
 SIDE_CONFIDENCE = 0.5
 SURE = (0.3, 1.0)
+# The photo is sharp where a blur of this sigma divides the energy of its edges by this much, within that many cells.
+SOFTENING_SIGMA, SHARP, SHARPNESS_SIGMA = 2, (1.65, 2.15), 4
 
 
 @torch.no_grad()
@@ -35,7 +51,7 @@ def snap(depth: Tensor, picture: Tensor, finder: OutlineFinder) -> Tensor:
     """(1, 1, h, w) to the picture's size."""
     size = Size.of(picture.shape)
     # Where the network sees a smaller copy, its steps are made as many times steeper, to stay a few pixels wide.
-    enlargement = size.height / _looks(size)[-1].height
+    enlargement = size.height / _fine_sizes(size)[-1].height
 
     def mix(sides: Sides, values: Tensor) -> Tensor:
         logit, weight = SIDE_CONFIDENCE * enlargement * sides.logit, smoothstep(sides.on_outline, *SURE)
@@ -83,6 +99,15 @@ def _without_pits(snapped: Tensor, before: Tensor) -> Tensor:
     return -drained
 
 
+def _sharpness(colour: Tensor) -> Tensor:
+    """For each cell, from 0 to 1. An outline that is out of focus has no detail to follow, and would turn mottled."""
+    grey = colour.mean(1, keepdim=True)
+    both = torch.cat([grey, blur(grey, SOFTENING_SIGMA)], 1)
+    energies = cell_means(torch.hypot(rise(both, 2), rise(both, 3)).square_(), CELL)
+    before, after = blur(energies, SHARPNESS_SIGMA).add_(TINY).split(1, 1)
+    return ramp(before / after, *SHARP)
+
+
 def _follow(
     depth: Tensor,
     picture: Tensor,
@@ -91,19 +116,28 @@ def _follow(
     finish: Callable[[Sides, Tensor], Tensor],
 ) -> Tensor:
     size, least, span = Size.of(picture.shape), depth.min(), span_of(depth)
-    *coarse, finest = _looks(size)
+    fine = _fine_sizes(size)
+    coarse = [size.scaled(side / min(size), CELL) for side in COARSE_SIDES if side < min(fine[0])]
     depth = (depth - least) / span
     if depth[0].numel() > size.area:
         depth = resize(depth, size)
-    colour = view(picture, finest, depth.device).contiguous()
-    if coarse and depth[0].numel() < coarse[-1].area:
-        depth = resize_depth(depth, finest)
+    if (earlier := coarse + fine[:-1]) and depth[0].numel() < earlier[-1].area:
+        depth = resize_depth(depth, fine[-1])
+    colour = view(picture, fine[-1], depth.device).contiguous()
     for look in coarse:
         small, small_colour = resize(depth, look), resize(colour, look)
-        is_coarse = min(look) in COARSE_SIDES
-        rule = find_rule(small, small_colour, finder, SIDE_RULE, coarse=is_coarse)
-        depth = coarsely_snapped(depth, small, small_colour, rule, cautious=is_coarse)
-    rule = find_rule(resize_depth(depth, finest), colour, finder, channels)
+        rule = find_rule(small, small_colour, finder, SIDE_RULE, coarse=True)
+        depth = coarsely_snapped(depth, small, small_colour, rule, cautious=True)
+    colours = [resize(colour, look) for look in fine]
+    sharpness = _sharpness(colours[0])
+    for look, small_colour in zip(fine, colours, strict=True):
+        is_last = look is fine[-1]
+        small = resize_depth(depth, look) if is_last else resize(depth, look)
+        rule = find_rule(small, small_colour, finder, channels if is_last else SIDE_RULE)
+        if channels == SIDE_RULE:
+            rule[:, 2:3] *= resize(sharpness, Size.of(rule.shape))
+        if not is_last:
+            depth = coarsely_snapped(depth, small, small_colour, rule)
 
     result = resize_depth(depth, size)
     for rows, strip in resized_strips(rule, size):
@@ -114,9 +148,9 @@ def _follow(
     return result
 
 
-def _looks(size: Size) -> list[Size]:
-    """The sizes at which the networks see the photo, from the smallest."""
-    fine = [size.scaled(1 if size.area <= FULL_SIZE_PIXELS else 0.5, CELL)]
-    while min(fine[0]) >= 2 * (STRAND_SIDE if len(fine) > 1 else COARSE_SIDES[-1] + CELL):
-        fine.insert(0, fine[0].scaled(0.5, CELL))
-    return [size.scaled(side / min(size), CELL) for side in COARSE_SIDES if side < min(fine[0])] + fine
+def _fine_sizes(size: Size) -> list[Size]:
+    """The sizes at which the fine network sees the photo, from the smallest."""
+    sizes = [size.scaled(1 if size.area <= FULL_SIZE_PIXELS else 0.5, CELL)]
+    while min(sizes[0]) >= 2 * (STRAND_SIDE if len(sizes) > 1 else COARSE_SIDES[-1] + CELL):
+        sizes.insert(0, sizes[0].scaled(0.5, CELL))
+    return sizes

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from ..ops import TINY, dilate, erode, smoothstep
+from ..ops import TINY, dilate, smoothstep
 
 # A network's step fits within this many of its own pixels on each side.
 RADIUS = 3
@@ -16,9 +16,12 @@ STEP_HEIGHTS = (0.005, 0.02)
 
 def find_steps(depth: Tensor, span: Tensor | float, radius: int = RADIUS) -> tuple[Tensor, Tensor, Tensor]:
     """For each pixel: the far and near values around it, and from 0 to 1 how surely they are two sides of a step."""
-    far, near = erode(depth, radius), dilate(depth, radius)
+    # Upside down for the far side, so that one dilation finds both.
+    extremes = dilate(torch.cat([-depth, depth], 1), radius)
     further = round(radius * WIDE_RADIUS / RADIUS) - radius
     # A slope that carries on to one side is a slope, even if it meets a plateau or the border on the other.
-    height, beyond = near - far, torch.maximum(dilate(near, further).sub_(near), far - erode(far, further))
+    beyond = dilate(extremes, further).sub_(extremes).amax(1, keepdim=True)
+    far, near = -extremes[:, :1], extremes[:, 1:]
+    height = near - far
     share = height / height.add(beyond, alpha=2).add_(TINY)
     return far, near, smoothstep(share, *STEP_SHARES).mul_(smoothstep(height.div_(span), *STEP_HEIGHTS))
