@@ -81,9 +81,10 @@ def coarsely_snapped(depth: Tensor, small: Tensor, colour: Tensor, rule: Tensor,
     else:
         snapped = sides.mixed(small)
     snapped = _without_pits(snapped, small)
-    gross = smoothstep(blur((small - snapped).clamp(min=0), GROSS_SIGMA), *GROSS_ERRORS)
+    pushed = small - snapped
+    gross = smoothstep(blur(pushed.clamp(min=0), GROSS_SIGMA), *GROSS_ERRORS)
     around = blur(dilate(gross, GROSS_REACH), GROSS_REACH / 3)
-    moved = dilate(smoothstep((snapped - small).abs(), *MOVED), 1)
+    moved = dilate(smoothstep(pushed.abs(), *MOVED), 1)
     return depth.lerp(resize_depth(snapped, size), resize(around * moved, size))
 
 
