@@ -24,6 +24,7 @@ def defocus(
     far_blur: float = 1,
     matte: Array | None = None,
     keep_matte_sharp: bool = False,
+    wrap: str = "none",
 ) -> SameArray:
     """Blurs an (H, W, 3 or 4) image by a radius of scale x |inverse_depth - focus| pixels, on the image's device.
 
@@ -32,10 +33,19 @@ def defocus(
     highlight_gain: brightens lights further as they blur.
     near_blur, far_blur: multiply the radius in front of the focus, and behind it.
     matte: the subject's true alpha, white on the subject. keep_matte_sharp: all of it stays sharp.
+    wrap: x for a 360 photo, xy for a tiling texture. The blur then crosses those borders, and leaves no seam.
     The result is an array or a tensor as the image is, of the same integer type or else float32.
     """
     lens = Lens(
-        sharp_zone, aperture, highlight_gain, input_is_linear, highlight_recovery, near_blur, far_blur, keep_matte_sharp
+        sharp_zone,
+        aperture,
+        highlight_gain,
+        input_is_linear,
+        highlight_recovery,
+        near_blur,
+        far_blur,
+        keep_matte_sharp,
+        wrap=wrap,
     )
     exposure = expose_in_pixels(image, inverse_depth, focus, scale, lens, matte, find_outlines)
     return cast(SameArray, develop(exposure, image).image)
@@ -58,6 +68,7 @@ def depth_of_field(
     keep_matte_sharp: bool = False,
     grain: float = GRAIN,
     seed: int = 0,
+    wrap: str = "none",
 ) -> Defocused:
     """`defocus` in an artist's units, which look the same at any resolution, and with the photo's grain.
 
@@ -77,5 +88,6 @@ def depth_of_field(
         keep_matte_sharp,
         grain,
         seed,
+        wrap,
     )
     return develop(expose(image, depth, focus, blur, lens, matte, find_outlines), image)

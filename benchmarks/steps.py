@@ -27,8 +27,8 @@ BOOSTING = {
     "snapping": ("merging.finishing.snap", lambda depth, picture, _: resize_depth(depth, Size.of(picture.shape))),
 }
 LENS = {
-    "lens soft edges": ("lens.exposure.mixed_pixels", lambda *_: None),
-    "lens hardening": ("lens.exposure.harden", _unchanged),
+    "antialiasing": ("layers.outlines.EXPLAINED", (2, 3)),
+    "soft steps": ("layers.outlines.ESTIMATED", (2, 3)),
 }
 
 

@@ -50,7 +50,7 @@ def lens_from(options: Namespace) -> "Lens":
 
     aperture = Aperture(**{field.name: getattr(options, field.name) for field in fields(Aperture)})
     given: dict[str, Any] = vars(options) | {"aperture": aperture, "input_is_linear": options.linear}
-    return Lens(**{field.name: given[field.name] for field in fields(Lens) if field.name in given})
+    return Lens(**{field.name: given[field.name] for field in fields(Lens) if given.get(field.name) is not None})
 
 
 def given_files(options: Namespace, source: InputFile, **words: str) -> dict[str, Path]:

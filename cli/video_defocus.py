@@ -13,6 +13,7 @@ import numpy as np
 from ..boost_core.errors import DepthBoostError
 from ..boost_core.spec import Kind
 from ..files.atomic import temporary_for
+from ..files.colour import hdr_curve
 from ..files.masks import mask_of
 from ..files.record import is_video, record_text
 from .booster import Booster
@@ -64,7 +65,8 @@ def defocus_video(options: Namespace, job: Job, booster: Booster) -> Path | None
             frames = bar(_given_depth(video, options), total=count, unit="frame", leave=False)
         else:
             frames = stack.enter_context(boosting(video, VideoFrame.pixels, source.name, booster, temporary.parent))
-        write_colour_video(temporary, video, _through_lens(frames, mattes, options), record_text(**job.marks))
+        blurred = _through_lens(frames, mattes, options, video.transfer)
+        write_colour_video(temporary, video, blurred, record_text(**job.marks))
         return job.publish([temporary])[0]
 
 
@@ -82,7 +84,10 @@ def _given_depth(video: "Video", options: Namespace) -> Iterator[tuple["VideoFra
 
 
 def _through_lens(
-    frames: Iterable[tuple["VideoFrame", "DepthMap"]], mattes: Iterator[np.ndarray | None], options: Namespace
+    frames: Iterable[tuple["VideoFrame", "DepthMap"]],
+    mattes: Iterator[np.ndarray | None],
+    options: Namespace,
+    transfer: int,
 ) -> Iterator[tuple["VideoFrame", np.ndarray]]:
     from ..boost_core.clips import FocusPuller
     from ..boost_core.lens import MAX_SEED, develop, expose
@@ -90,7 +95,8 @@ def _through_lens(
     from ..models.devices import choose_device
     from ..models.outline_network import find_outlines
 
-    focus, lens, device = focus_from(options), lens_from(options), choose_device(options.device)
+    focus, device = focus_from(options), choose_device(options.device)
+    lens = replace(lens_from(options), curve=hdr_curve(transfer))
     puller = FocusPuller(focus if isinstance(focus, tuple | list) else None, options.hold_focus)
     for index, ((frame, depth), matte) in enumerate(zip(frames, mattes, strict=False)):
         pixels, frame_lens = frame.deep_pixels(), replace(lens, seed=(lens.seed + index) % (MAX_SEED + 1))

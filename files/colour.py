@@ -22,7 +22,9 @@ PRIMARIES = {
     12: (0.68, 0.32, 0.265, 0.69, 0.15, 0.06, 0.3127, 0.329),
 }
 # H.273's transfer functions: linear, and the two for HDR, which no profile of this kind can state.
-LINEAR, HDR = 8, (16, 18)
+LINEAR, PQ, HLG = 8, 16, 18
+# White paper has this many nits in PQ, and this signal in HLG (ITU-R BT.2408).
+PQ_WHITE, HLG_WHITE = 203, 0.75
 # A PNG with about this gamma means sRGB, which is the nearest that its gAMA chunk can say.
 SRGB_GAMMAS = (2.15, 2.25)
 MIDDLE_GREY = 0.18
@@ -38,7 +40,20 @@ def make_profile(colours: int, primaries: Sequence[float] | None, curve: np.ndar
 
 
 def is_hdr(tags: Tags) -> bool:
-    return b"cICP" in tags.chunks and tags.chunks[b"cICP"][1] in HDR
+    return b"cICP" in tags.chunks and tags.chunks[b"cICP"][1] in (PQ, HLG)
+
+
+def hdr_curve(transfer: int) -> tuple[float, ...] | None:
+    """As `curve_of` gives it, with white at 1, by the formulas of ITU-R BT.2100. None if this transfer is not HDR."""
+    codes = CODES.astype(np.float64)
+    if transfer == PQ:
+        root = codes ** (32 / 2523)
+        nits = 10_000 * ((root - 107 / 128).clip(0) / (2413 / 128 - 2392 / 128 * root)) ** (8192 / 1305)
+        return tuple((nits / PQ_WHITE).tolist())
+    if transfer == HLG:
+        light = np.where(codes <= 0.5, codes**2 / 3, (np.exp((codes - 0.55991073) / 0.17883277) + 0.28466892) / 12)
+        return tuple((light / np.interp(HLG_WHITE, codes, light)).tolist())
+    return None
 
 
 def profile_of(photo: Photo) -> bytes | None:
@@ -60,7 +75,9 @@ def profile_of(photo: Photo) -> bytes | None:
 
 
 def curve_of(photo: Photo) -> tuple[float, ...] | None:
-    """The light that evenly spaced code values stand for, from 0 to 1. None for sRGB's curve, and for a plate."""
+    """The light that evenly spaced code values stand for, with white at 1. None for sRGB's curve, and for a plate."""
+    if is_hdr(photo.tags):
+        return hdr_curve(photo.tags.chunks[b"cICP"][1])
     profile = None if photo.is_plate else profile_of(photo)
     curve = _curve(profile) if profile else SRGB_CURVE
     return None if np.allclose(curve, SRGB_CURVE, 0, SAME_CURVE) else tuple(curve.tolist())

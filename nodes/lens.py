@@ -22,6 +22,7 @@ from ..boost_core.lens import (
 )
 from ..boost_core.ops import Pictures, Size, one_each
 from ..boost_core.outputs import show_image
+from ..boost_core.settings import WRAPS
 from ..models.outline_network import find_outlines
 from . import sockets
 from .host import display, io, memory
@@ -138,6 +139,14 @@ class DepthBoostDepthOfField(io.ComfyNode):
                     optional=True,
                     advanced=True,
                     tooltip="Another number gives other grain. Each frame of a batch gets its own.",
+                ),
+                io.Combo.Input(
+                    "wrap",
+                    options=list(WRAPS),
+                    default=Lens.wrap,
+                    optional=True,
+                    advanced=True,
+                    tooltip="x for a 360 photo, xy for a tiling texture: the blur then leaves no seam.",
                 ),
             ],
             outputs=[

@@ -208,6 +208,14 @@ def test_defocus_blurs_in_the_light_that_a_profile_or_a_plate_states(command):
         assert read_image(Path(name)).pixels[40:80, 40:80].mean() == pytest.approx(expected, rel=0.005)
 
 
+def test_defocus_wraps(command):
+    image, truth = scene(0, 120, 160)
+    save_depth(truth, "d.exr")
+    assert command("defocus", put("a.png"), "--depth", "d.exr", "--focus", 1, "--blur", 5, "--wrap", "x")[0] == 0
+    wrapped, plain = (depth_of_field(image, truth, 1, 5, wrap=each).image for each in ("x", "none"))
+    assert np.array_equal(Image.open("a_defocus.png"), wrapped) and not np.array_equal(wrapped, plain)
+
+
 @pytest.mark.parametrize("layout", ["middlebury", "ibims", "diode"])
 def test_evaluate_reads_each_layout_resumes_and_scores_other_maps(command, layout):
     truth = scene(0, 120, 160)[1]

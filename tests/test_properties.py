@@ -22,7 +22,8 @@ from depth_boost.boost_core.ops import (
     in_strips,
     resize,
     resize_depth,
-    resized_strips,
+    resized_part,
+    strips_of,
 )
 from depth_boost.boost_core.planning.tiling import MIN_OVERLAP, cover, starts
 from depth_boost.boost_core.settings import PRESETS
@@ -88,10 +89,15 @@ def test_strips_give_what_the_whole_gives(values, radius, strip_values, axis):
         assert torch.equal(in_strips(operator, values, -values, axis=axis, margin=radius), operator(values, -values))
 
 
+@given(maps(30), st.integers(1, 30))
+def test_resizing_to_one_column_is_as_to_one_row(values, side):
+    assert torch.allclose(resize(values, Size(side, 1)), resize(values.mT, Size(1, side)).mT, atol=1e-4)
+
+
 @given(maps(30), sizes(90, least=30), st.integers(1, 3000))
 def test_resizing_in_strips_is_bilinear(values, size, strip_values):
     with patch(STRIP_VALUES, strip_values):
-        found = torch.cat([strip for _, strip in resized_strips(values, size)], 2)
+        found = torch.cat([resized_part(values, size, box) for box in strips_of(size, 3, values.device)], 2)
     assert torch.allclose(found, F.interpolate(values, size, mode="bilinear"), atol=1e-4)
 
 

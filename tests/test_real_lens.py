@@ -9,7 +9,6 @@ from standins import furry_ball, scene
 
 from depth_boost import Aperture, defocus, depth_of_field
 from depth_boost.boost_core.lens import Lens, develop, expose_in_pixels
-from depth_boost.boost_core.lens.strands import find_strands
 from depth_boost.models.outline_network import find_outlines
 
 SIDE = 400
@@ -77,30 +76,6 @@ def test_hair_stays_and_a_matte_keeps_all_of_it(portrait):
     assert decibels(found, truth, band) > 30 and decibels(given, truth, band) > 40
 
 
-def strands_before(behind, grey=False):
-    """Alpha's error before and after strands are followed, from a guess that has only the ball's vague outline."""
-    fur, _, truth = furry_ball()
-    light = behind + truth[..., None] * (fur**2.2 - behind)
-    light = torch.from_numpy(np.float32(light.mean(2, keepdims=True).repeat(3, 2) if grey else light))
-    guess = torch.from_numpy(cv2.GaussianBlur(np.float32(truth > 0.5), (0, 0), 4))[None, None]
-    sides = torch.cat([0 * guess, 0 * guess + 1], 1)
-    found = find_strands(light.permute(2, 0, 1)[None], sides, guess, lambda depth: (depth > 0.9).float())
-    assert found.fields.isfinite().all()
-    return [np.abs(each[0, 0].numpy() - truth).mean() for each in (guess, found.alpha)]
-
-
-def test_matting_recovers_strands_around_a_furry_outline_and_does_no_harm_in_grey():
-    (before, after), (_, in_grey) = (strands_before(np.array([0.01, 0.03, 0.06]), grey) for grey in (False, True))
-    assert after < 0.8 * before and in_grey <= before
-
-
-def test_twigs_of_the_furs_own_colour_do_not_pass_for_strands():
-    twigs = cv2.GaussianBlur(np.random.default_rng(0).normal(size=(420, 600)), (0, 0), 2) > 0.05
-    noise = np.random.default_rng(1).random((420, 600, 1))
-    before, after = strands_before(np.where(twigs[..., None], noise * (0.85, 0.55, 0.3) ** np.float64(2.2), 0.7))
-    assert after == pytest.approx(before, rel=0.05)
-
-
 def test_a_profiles_curve_decides_how_light_mixes_and_leaves_sharp_pixels_alone():
     image = np.uint8(np.dstack([COLUMNS % 2 * 200 + 20] * 3))
     lens = Lens(highlight_recovery=0, curve=tuple(np.linspace(0, 1, 1024) ** 1.8))
@@ -125,6 +100,31 @@ def test_one_setting_keeps_all_of_the_matte_sharp():
     )
     assert np.allclose(sharp.image[subject], image[subject], atol=1e-4) and sharp.in_focus[subject].min() > 0.999
     assert soft.in_focus[subject].min() == 0 and sharp.in_focus[~subject].max() < 0.001
+
+
+def test_a_subject_that_is_kept_sharp_is_not_veiled_when_the_focus_is_behind_it():
+    fur, _, alpha = furry_ball()
+    image = np.float32(0.1 + alpha[..., None] * (fur - 0.1))
+    depth = np.float32(np.where(alpha > 0.5, 1, 0.4))
+    found = defocus(image, depth, 0, 30, True, matte=alpha, keep_matte_sharp=True)
+    assert decibels(found, image, abs(alpha - 0.5) < 0.48) > 38
+
+
+def test_dense_neon_keeps_its_hue():
+    tubes = np.float32((ROWS % 16 < 3) & (DISTANCE < 120))
+    light = 0.01 + cv2.GaussianBlur(tubes, (0, 0), 1)[..., None] * (20, 1.5, 2.5)
+    red, green, _ = defocus(photographed(light), BEHIND, 1, 25)[200, 200]
+    assert red > 0.9 and green < 0.8 * red
+
+
+@pytest.mark.parametrize("wrap", ["x", "xy"])
+@pytest.mark.parametrize("focus", [0.1, 0.95])
+def test_a_picture_that_wraps_has_no_seam(wrap, focus):
+    image, depth = (np.pad(each, [(0, 300), (0, 420), (0, 0)][: each.ndim], "symmetric") for each in scene(0))
+    shift = (160 * (wrap == "xy"), 208)
+    moved = defocus(np.roll(image, shift, (0, 1)), np.roll(depth, shift, (0, 1)), focus, 16, wrap=wrap)
+    difference = np.abs(moved - np.roll(defocus(image, depth, focus, 16, wrap=wrap), shift, (0, 1)).astype(int))
+    assert difference[:, [0, -1]].mean() < 0.5 and difference[[0, -1]].mean() < 0.5
 
 
 @pytest.mark.parametrize("coarseness", [0.1, 0.7])
@@ -197,7 +197,7 @@ def test_tiles_leave_no_seam(monkeypatch, options):
 
 
 def test_tiles_shrink_when_the_device_runs_out_of_memory(monkeypatch):
-    monkeypatch.setattr("depth_boost.boost_core.lens.soft_edges.MATTE_SIDE", 256)
+    monkeypatch.setattr("depth_boost.boost_core.layers.layering.SAMPLE_PIXELS", 30_000)
     image, depth = scene(0, 600, 840)
     with second_device(limit=100e6) as usage:
         found = defocus(torch.from_numpy(image).to(DEVICE), depth, 0.95, 20, matte=depth > 0.9).cpu().numpy()

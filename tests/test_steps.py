@@ -133,8 +133,8 @@ FAULTS = {
     "draining": (depth_of_a_pit, 0.01),
     "sharpness": (mottle_on_a_defocused_outline, 0.005),
     "snapping": (lambda: harm_to_the_bird("balanced")["edge_px"], 2.45),
-    "lens soft edges": (error_on_an_antialiased_outline, 10),
-    "lens hardening": (error_from_soft_depth, 50),
+    "antialiasing": (error_on_an_antialiased_outline, 10),
+    "soft steps": (error_from_soft_depth, 50),
 }
 
 

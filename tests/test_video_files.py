@@ -14,6 +14,9 @@ from footage import panning, read_video, write_video
 from standins import backend
 
 from depth_boost import DepthBoostError, DepthMap, boost_video, save_depth_video, to_grey
+from depth_boost.files.images import read_image
+from depth_boost.files.photo import Tags
+from depth_boost.files.png import encode_png
 from depth_boost.files.video import Video
 
 command = commands.command
@@ -115,6 +118,22 @@ def test_hdrs_mastering_display_and_light_levels_are_kept(unblurred):
     display = "master-display=G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(10000000,50):max-cll=1000,400"
     source = encode("a.mp4", FRAMES, "libx265", "yuv420p10le", {"x265-params": display}, colorspace=9, color_trc=16)
     assert stated(unblurred(source)) == stated(source)
+
+
+# Black and the first value, in equal parts, give the second. In PQ they are 1,000 and 500 nits; in HLG, 1 and a half.
+@pytest.mark.parametrize(("transfer", "bright", "mixed"), [(16, 0.7518, 0.6766), (18, 1, 0.8716)], ids=["PQ", "HLG"])
+def test_hdr_video_and_photos_are_blurred_in_their_own_light(command, transfer, bright, mixed):
+    stripes = np.broadcast_to(np.uint8(np.arange(128) // 2 % 2 * round(255 * bright))[:, None], (96, 128, 3)).copy()
+    depth = np.uint8(np.broadcast_to(255 * (np.arange(96) < 8)[:, None, None], stripes.shape))
+    lossless = {"qp": "0"}
+    encode("a.mp4", [stripes], layout="yuv444p10le", options=lossless, color_trc=transfer)
+    encode("d.mp4", [depth], options=lossless)
+    Path("a.png").write_bytes(encode_png(stripes, {}, Tags(chunks={b"cICP": bytes([9, transfer, 0, 1])})))
+    Path("d.png").write_bytes(encode_png(depth, {}))
+    for suffix in ("mp4", "png"):
+        assert command("defocus", f"a.{suffix}", "--depth", f"d.{suffix}", "--focus", 1, "--blur", 8)[0] == 0
+    for found in (read_video("a_defocus.mp4")[0][0], read_image(Path("a_defocus.png")).pixels / 255):
+        assert found[50:70, 40:80].mean() == pytest.approx(mixed, abs=0.006)
 
 
 def test_interlaced_fields_become_whole_pictures_at_the_same_times(unblurred):

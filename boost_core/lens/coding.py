@@ -1,4 +1,4 @@
-"""How a picture's values stand for light: by sRGB's curve, by its profile's own, or as they are."""
+"""How a picture's values stand for light: by sRGB's curve, by another, or as they are."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -7,57 +7,46 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..ops import look_up
+from ..ops import decode, encode, look_up
 
-# A profile's curve is resampled at this many points, which holds sixteen bits.
+# A curve is inverted at this many points, evenly spaced in the fourth root of light, which holds sixteen bits.
 CURVE_POINTS = 1 << 14
-
-
-def decode(srgb: Tensor) -> Tensor:
-    """The straight part up to the knee, plus the curved part beyond it."""
-    knee = 0.04045
-    curved = power(srgb.clamp(min=knee).add_(0.055).div_(1.055), 2.4).sub_(((knee + 0.055) / 1.055) ** 2.4)
-    return curved.add_(srgb.clamp(max=knee), alpha=1 / 12.92)
-
-
-def encode(light: Tensor) -> Tensor:
-    knee = 0.04045 / 12.92
-    curved = power(light.clamp(min=knee), 1 / 2.4).sub_(knee ** (1 / 2.4)).mul_(1.055)
-    return curved.add_(light.clamp(max=knee), alpha=12.92)
-
-
-def power(values: Tensor, exponent: float) -> Tensor:
-    """Of positive values, in place. On a CPU this is several times faster than `pow`."""
-    return values.log_().mul_(exponent).exp_() if values.is_cpu else values.pow_(exponent)
 
 
 @dataclass(frozen=True)
 class Coding:
-    """curve: the light of evenly spaced values from 0 to 1, if it is not sRGB's."""
+    """curve: the light of evenly spaced values from 0 to 1, if it is not sRGB's. White is 1, which HDR passes."""
 
     is_linear: bool
     curve: tuple[float, ...] | None
 
-    def to_srgb(self, values: Tensor) -> Tensor:
-        if self.is_linear:
-            return encode(values)
-        return values if self.curve is None else look_up(_tables(self.curve, values.device)[0], values)
-
-    def from_srgb(self, srgb: Tensor) -> Tensor:
-        if self.is_linear:
-            return decode(srgb)
-        return srgb if self.curve is None else look_up(_tables(self.curve, srgb.device)[1], srgb)
+    @property
+    def clips_at_white(self) -> bool:
+        return not self.is_linear and (self.curve is None or self.curve[-1] <= 1)
 
     def to_light(self, values: Tensor) -> Tensor:
-        return values if self.is_linear else decode(self.to_srgb(values))
+        if self.is_linear:
+            return values
+        return decode(values) if self.curve is None else look_up(_tables(self.curve, values.device)[0], values)
 
     def from_light(self, light: Tensor) -> Tensor:
-        return light if self.is_linear else self.from_srgb(encode(light))
+        if self.is_linear:
+            return light
+        if self.curve is None:
+            return encode(light)
+        return look_up(_tables(self.curve, light.device)[1], (light / self.curve[-1]).clamp_(min=0).pow_(1 / 4))
+
+    def to_srgb(self, values: Tensor) -> Tensor:
+        return values if self == SRGB else encode(self.to_light(values))
+
+    def from_srgb(self, srgb: Tensor) -> Tensor:
+        return srgb if self == SRGB else self.from_light(decode(srgb))
+
+
+SRGB = Coding(False, None)
 
 
 @lru_cache(maxsize=4)
-def _tables(curve: tuple[float, ...], device: torch.device) -> Tensor:
-    """From a curve's values to sRGB's, and back."""
-    even = np.linspace(0, 1, CURVE_POINTS)
-    srgb = encode(torch.from_numpy(np.interp(even, np.linspace(0, 1, len(curve)), curve).astype(np.float32))).numpy()
-    return torch.from_numpy(np.stack([srgb, np.interp(even, srgb, even)]).astype(np.float32)).to(device)
+def _tables(curve: tuple[float, ...], device: torch.device) -> tuple[Tensor, Tensor]:
+    inverse = np.interp(curve[-1] * np.linspace(0, 1, CURVE_POINTS) ** 4, curve, np.linspace(0, 1, len(curve)))
+    return torch.tensor(curve).float().to(device), torch.from_numpy(inverse).float().to(device)

@@ -8,24 +8,23 @@ import torch.nn.functional as F
 from einops import rearrange
 from torch import Tensor
 
-from ..framing import on_grey
-from ..ops import TINY, Box, Points, Size, as_unit_floats, smoothstep, strip_rows, white_level
-from ..outlines import OutlineFinder, harden
+from ..layers import Layering
+from ..ops import TINY, Box, Size, fade, ramp, resample, resized_part, sampled, smoothstep, white_level
+from ..outlines import OutlineFinder
 from .coding import Coding
+from .compositing import SHARP_RADIUS, Parts, blur_layers, slice_numbers
 from .grain import Grain, lost_grain, measure_grain
-from .layers import SHARP_RADIUS, Parts, blur_layers, slice_numbers
-from .light import CLIPPED, SHOULDER, Shoulder, clipped, find_lights
-from .mixed_pixels import mixed_pixels
+from .light import CLIPPED, LAMP_SIDE, SHOULDER, Lights, Shoulder, find_lights
 from .settings import Lens
-from .slices import Slices
-from .soft_edges import SoftEdges, find_soft_edges, matte_edges
-from .unmixing import unmixed
+from .slices import HIDDEN_SHARE, Slices
 
-# Estimated steps are up to this wide on each side: in pixels, or as a share of the short side if that is more.
-STEP_RADIUS = 5
-STEP_SHARE = 1 / 400
 # A light's added energy fades in up to this blur radius, so that one in focus stays as it is.
 LIGHT_RADIUS = 4
+# A foreground's edge is seen through from this blur radius. Below it, it hides only itself, in focus:
+# the sharp slice has no width by which to carry on behind its neighbours.
+SEE_THROUGH = (1.5, 2.5)
+# Behind a blurred foreground, the far side is guessed until it covers these shares of a pixel.
+SLIVERS = (0.01, 0.2)
 
 
 @dataclass(frozen=True)
@@ -51,10 +50,6 @@ class Exposure:
     def size(self) -> Size:
         return Size.of(self.depth.shape)
 
-    @property
-    def step_radius(self) -> int:
-        return max(STEP_RADIUS, round(STEP_SHARE * min(self.size)))
-
     @cached_property
     def largest_radius(self) -> float:
         return max(map(abs, self.radii))
@@ -68,15 +63,15 @@ class Exposure:
 
     def tile(self, box: Box, core: Box) -> tuple[Tensor, Tensor]:
         """The result in `core`, which `box` surrounds, as (1, C, h, w) floats; and each pixel's own blur radius."""
-        pixels = _planes(rearrange(self.image[box.rows, box.columns].to(self.device), "h w c -> 1 c h w"))
-        colour, alpha = pixels[:, : self._channels], pixels[:, self._channels :]
-        linear = self._coding.to_light(colour)
-        light = torch.cat([linear * alpha, alpha], 1) if alpha.numel() else linear
-        parts = self._parts(box, linear, light)
-        self._add_lights(box, linear, parts)
+        pixels = _planes(self._pixels[..., box.rows, box.columns].to(self.device))
+        colour, light = pixels[:, : self._channels], self._light(pixels)
+        parts, on_top = self._parts(box, light)
+        self._add_lights(box, light, parts)
         inside = core._replace(top=core.top - box.top, left=core.left - box.left)
         window = ..., inside.rows, inside.columns
         blurred = blur_layers(parts, self._slices, Shoulder(SHOULDER * self._recovery, self._channels), box)[window]
+        if on_top is not None:
+            blurred = on_top[:, :-1][window].addcmul(blurred, 1 - on_top[:, -1:][window])
         radius = parts.radius[window].abs().mul_(parts.light[:, -1:][window]).sum(0, keepdim=True)
         result = self._developed(blurred, light[window], pixels[window], radius)
         if self._grain:
@@ -89,7 +84,7 @@ class Exposure:
 
     @property
     def _recovery(self) -> float:
-        return 0 if self.lens.input_is_linear else self.lens.highlight_recovery
+        return self.lens.highlight_recovery if self._coding.clips_at_white else 0
 
     @property
     def _coding(self) -> Coding:
@@ -107,70 +102,82 @@ class Exposure:
 
     def _srgb(self, pixels: Tensor) -> Tensor:
         """(N, C, h, w) of the image, as three channels in 0..1."""
-        return self._coding.to_srgb(_planes(pixels[:, : self._channels]).clamp(0, 1)).expand(-1, 3, -1, -1)
+        return self._coding.to_srgb(_planes(pixels[:, : self._channels])).clamp(0, 1).expand(-1, 3, -1, -1)
+
+    def _light(self, pixels: Tensor) -> Tensor:
+        """Of (N, C, h, w) of the image: linear, and premultiplied by any alpha."""
+        colour, alpha = _planes(pixels).tensor_split([self._channels], 1)
+        linear = self._coding.to_light(colour)
+        return torch.cat([linear * alpha, alpha], 1) if alpha.numel() else linear
+
+    @property
+    def _pixels(self) -> Tensor:
+        return rearrange(self.image, "h w c -> 1 c h w")
 
     @cached_property
-    def _picture(self) -> Tensor:
-        """The image as networks see one."""
-        levels = rearrange(self.image, "h w c -> 1 c h w")
-        picture = levels[:, :3]
-        if levels.dtype != torch.uint8 or self._coding != Coding(False, None) or self._channels == 1:
-            strips = levels.split(strip_rows(self.image), 2)
-            picture = torch.cat([(self._srgb(strip) * 255).round_().byte() for strip in strips], 2)
-        picture = picture.contiguous(memory_format=torch.channels_last)
-        if self.image.shape[2] == self._channels:
-            return picture
-        return on_grey(picture, (as_unit_floats(levels[:, -1:]).clamp(0, 1) * 255).byte())
+    def _layering(self) -> Layering:
+        return Layering(self._pixels, self._light, self.depth, self.matte, self.finder, self.device)
 
     @cached_property
-    def _soft_edges(self) -> SoftEdges:
-        if self.matte is None:
-            return find_soft_edges(self.depth, self._picture, self.finder, self.radius, self.device)
-        focus = self.focus if self.lens.keep_matte_sharp else None
-        return matte_edges(self.depth, self._picture, self.matte, focus, self.device)
-
-    @cached_property
-    def _lights(self) -> Tensor:
-        return find_lights(self._picture, self.device)
+    def _lights(self) -> Lights:
+        size = self.size.within(LAMP_SIDE)
+        sample = sampled(self._pixels, self.size.within(2 * LAMP_SIDE)).to(self.device)
+        light = self._light(resample(_planes(sample), size, "bicubic"))
+        return find_lights(light[:, : self._channels].clamp(0, 1).expand(-1, 3, -1, -1))
 
     @cached_property
     def _grain(self) -> Grain | None:
         return measure_grain(self.image, self._srgb) if self.lens.grain else None
 
-    def _parts(self, box: Box, linear: Tensor, light: Tensor) -> Parts:
-        hard = harden(self.depth[..., box.rows, box.columns].to(self.device), self.step_radius, span=1)
-        mixed = mixed_pixels(self._soft_edges, box, self.size, hard, linear.expand(-1, 3, -1, -1), self.radius)
-        count, channels = 1 if mixed is None else 2, self._channels
-        parts = Parts(light.new_zeros(count, light.shape[1] + 1, *box.size), self.radius(hard).repeat(count, 1, 1, 1))
-        parts.light[0, :-1], parts.light[0, -1] = light[0], 1
-        if mixed is None:
-            return parts
-        points, whole = mixed.points, mixed.points.read(parts.light[:1])
-        colours = mixed.colours.view(2, 3, -1)[:, :channels]
-        far_light, alpha = unmixed(points.read(linear), mixed.alpha, colours, mixed.unsure)
-        # The channel after the colour is its coverage.
-        behind = torch.cat([far_light * whole[:, channels, None], (1 - alpha) * whole[:, channels:]], 1)
-        points.write(parts.light, torch.cat([behind, whole - behind]))
-        points.write(parts.radius, self.radius(torch.cat([mixed.far, mixed.near])))
-        return parts
+    def _parts(self, box: Box, light: Tensor) -> tuple[Parts, Tensor | None]:
+        """Also any light and coverage to be laid over the result."""
+        layers = self._layering.layers(box, light)
+        split = light.new_empty(2, light.shape[1] + 1, *box.size)
+        split[:1, :-1] = self._layering.far_light(box, light, layers)
+        torch.sub(light, split[:1, :-1], out=split[1:, :-1])
+        split[:1, -1:], split[1:, -1:] = 1 - layers.alpha, layers.alpha
+        radius = self.radius(torch.cat([layers.far_depth, layers.near_depth]))
+        on_top = None
+        if self.lens.keep_matte_sharp and self.matte is not None:
+            matte = self.matte[..., box.rows, box.columns].to(self.device)
+            in_matte = torch.cat([ramp(matte, 0.98, 1), ramp(matte, 0, 0.004)])
+            # Among the slices, a subject that is moved back to the focus would be veiled by what lies behind it.
+            on_top = split[1:] * ramp(radius[1:], SHARP_RADIUS, 1).mul_(in_matte[1:])
+            split[1:] -= on_top
+            radius *= 1 - in_matte
+        if self.radii[1] > SHARP_RADIUS:
+            self._add_hidden(box, light, Parts(split, radius))
+        # An empty part takes the other's radius, so that it adds no slice to its tile.
+        return Parts(split, torch.where(split[:, -1:] > 0, radius, radius.flip(0))), on_top
 
-    def _add_lights(self, box: Box, linear: Tensor, parts: Parts) -> None:
+    def _add_hidden(self, box: Box, light: Tensor, parts: Parts) -> None:
+        """A lens sees through the edge of a blurred foreground."""
+        guess, depth = self._layering.hidden(box)
+        (far, near), radius = parts.radius.split(1), self.radius(depth)
+        through = ramp(near, *SEE_THROUGH)
+        shows = ramp(near, SHARP_RADIUS, 1).lerp_(ramp(near - radius, *SEE_THROUGH), through)
+        guess, radius = light.lerp(guess, through), radius.mul_(through)
+        cover = parts.light[:1, -1:].add_(shows, alpha=HIDDEN_SHARE)
+        # A sliver of the far side tells little about it, so the guess takes over as the near side closes.
+        guessed = fade(cover, *SLIVERS).mul_(shows * through).maximum(HIDDEN_SHARE * shows / (cover + TINY))
+        parts.light[:1, :-1].addcmul_(guess, shows, value=HIDDEN_SHARE).lerp_(guess * cover, guessed)
+        far.lerp_(radius, guessed)
+
+    def _add_lights(self, box: Box, light: Tensor, parts: Parts) -> None:
         """What lamps lost to clipping, and the user's gain on lights."""
         recovery, channels = self._recovery, self._channels
-        if not (recovery or self.lens.highlight_gain):
+        if not (recovery or self.lens.highlight_gain) or light[:, :channels].max() <= CLIPPED[0]:
             return
-        points = Points.where(linear.amax(1) > CLIPPED[0], box, self.size)
-        if not len(points.places):
-            return
-        lost, is_light = points.sample(self._lights).split([3, 1], 1)
-        share = clipped(points.read(linear)) * smoothstep(points.read(parts.radius).abs_(), SHARP_RADIUS, LIGHT_RADIUS)
-        lit = points.read(parts.light)
-        # The shoulder multiplies this again.
-        gain = recovery / (1 + SHOULDER * recovery)
-        lit[:, :channels].addcmul_(share * lit[:, channels, None], lost[:, :channels], value=gain)
-        if self.lens.highlight_gain:
-            lit[:, :channels] *= 1 + self.lens.highlight_gain * share * is_light
-        points.write(parts.light, lit)
+        lights = Lights(*(resized_part(each, self.size, box)[:, :channels] for each in self._lights))
+        blurred = smoothstep(parts.radius.abs(), SHARP_RADIUS, LIGHT_RADIUS)
+        lights.relight(
+            parts.light[:, :channels],
+            parts.light[:, channels, None],
+            light[:, :channels],
+            blurred,
+            recovery,
+            self.lens.highlight_gain,
+        )
 
     def _developed(self, blurred: Tensor, light: Tensor, pixels: Tensor, radius: Tensor) -> Tensor:
         # Pixels that the lens left alone are passed through, free of rounding.

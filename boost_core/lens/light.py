@@ -10,8 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..ops import TINY, Size, blur, dilate, fade, look_up, masked_blur, smoothstep, view
-from .coding import decode
+from ..ops import TINY, blur, dilate, fade, look_up, masked_blur, smoothstep
 
 # The camera's shoulder: linear value x stands for x (1 + SHOULDER x^8) of light. It is undone after blurring, so an
 # even surface keeps its brightness.
@@ -31,6 +30,8 @@ GLOW_GAIN, MAX_LAMP = 20.0, 40.0
 BURNT = (0.5, 0.8)
 # ...and the picture is this dark far around it. By day such spots are sky between leaves, which the shoulder serves.
 NIGHT, NIGHT_SIGMA = (0.07, 0.14), 120
+# A burnt-out core takes the hue of pixels whose brightest channel rises through these. Its own counts for this much.
+RIM, CORE_WEIGHT = (0.5, 0.9), 0.15
 
 
 class Shoulder(NamedTuple):
@@ -74,9 +75,28 @@ def clipped(linear: Tensor) -> Tensor:
     return smoothstep(linear.amax(1, keepdim=True), *CLIPPED)
 
 
-def find_lights(picture: Tensor, device: torch.device) -> Tensor:
-    """(1, 4, h, w), for clipped pixels: the RGB light that a lamp there has lost, and how surely it is a light."""
-    linear = decode(view(picture, Size.of(picture.shape).within(LAMP_SIDE), device).contiguous())
+class Lights(NamedTuple):
+    """For clipped pixels: the hue of their glow, the RGB light that a lamp there has lost, and how surely it is one."""
+
+    hue: Tensor
+    lost: Tensor
+    is_light: Tensor
+
+    def relight(
+        self, parts: Tensor, cover: Tensor, whole: Tensor, blurred: Tensor, recovery: float, gain: float
+    ) -> None:
+        """Changes the `parts` of the `whole` pixels in place, as far as each is `blurred`."""
+        share = blurred * clipped(whole)
+        burnt = smoothstep(whole.amin(1, keepdim=True), *BURNT)
+        parts.lerp_(parts.mean(1, keepdim=True) * self.hue, share * burnt.mul_(min(1, recovery)))
+        # The shoulder multiplies this again.
+        parts.addcmul_(share * cover, self.lost, value=recovery / (1 + SHOULDER * recovery))
+        if gain:
+            parts *= 1 + gain * share * self.is_light
+
+
+def find_lights(linear: Tensor) -> Lights:
+    """From a small copy of the picture's RGB light."""
     spots = clipped(linear)
     # The first pixel around a spot is its antialiasing, which white paint has too.
     outside, halo = 1 - dilate(spots, 1), dilate(spots, 2 * GLOW_SIGMA)
@@ -86,9 +106,12 @@ def find_lights(picture: Tensor, device: torch.device) -> Tensor:
         around.mean(1, keepdim=True), *SURROUNDINGS
     )
     burnt = smoothstep(linear.amin(1, keepdim=True), *BURNT)
-    local = blur(torch.cat([(linear - around).clamp_(min=0) * ring, burnt, spots], 1), 2 * GLOW_SIGMA)
-    glow, core = (local[:, :4] / (local[:, 4:] + 1e-4)).split([3, 1], 1)
+    # A neon tube burns out to white, and only its rim shows its colour.
+    rim = smoothstep(linear.amax(1, keepdim=True), *RIM) * (1 - burnt) + CORE_WEIGHT * burnt
+    nearby = blur(torch.cat([(linear - around).clamp_(min=0) * ring, linear * rim, burnt, spots], 1), 2 * GLOW_SIGMA)
+    glow, tint, core, area = nearby.add_(TINY).split([3, 3, 1, 1], 1)
+    glow, core = glow / (area + 1e-4), core / (area + 1e-4)
     lost = GLOW_GAIN * glow * smoothstep(core, 0.05, 0.4)
     lost = lost * (MAX_LAMP / (lost.amax(1, keepdim=True) + TINY)).clamp(max=1)
     is_night = fade(blur(linear.mean(1, keepdim=True), NIGHT_SIGMA), *NIGHT)
-    return torch.cat([lost * is_light * is_night, is_light], 1)
+    return Lights(tint / tint.mean(1, keepdim=True), lost * is_light * is_night, is_light)

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from ..errors import check_range
+from ..errors import check_choice, check_range
+from ..settings import WRAPS
 from .aperture import Aperture
 
 MAX_BLUR_PERCENT = 10
@@ -16,7 +17,7 @@ ROUND = Aperture()
 
 @dataclass(frozen=True)
 class Lens:
-    """The keywords of `defocus`, which describes them. curve: a colour profile's, as `Coding` takes it."""
+    """The keywords of `defocus`, which describes them. curve: a colour profile's or HDR's, as `Coding` takes it."""
 
     sharp_zone: float = 0
     aperture: Aperture = ROUND
@@ -28,6 +29,7 @@ class Lens:
     keep_matte_sharp: bool = False
     grain: float = 0
     seed: int = 0
+    wrap: str = "none"
     curve: tuple[float, ...] | None = None
 
     def __post_init__(self) -> None:
@@ -38,3 +40,4 @@ class Lens:
         check_range("far_blur", self.far_blur, 0, MAX_SIDE_BLUR)
         check_range("grain", self.grain, 0, 1)
         check_range("seed", self.seed, 0, MAX_SEED)
+        check_choice("wrap", self.wrap, WRAPS)

@@ -17,12 +17,14 @@ from ..ops import Box, Size
 from .aperture import Aperture
 from .surfaces import MARGIN, TILE, Surfaces, radius_of
 
-# A slice is blurred on the coarsest grid on which its radius is at most this many cells. Past full HD the
-# second is enough on the two finest, since a cell is then too small a part of the picture to soften a disc visibly.
-MAX_RADIUS, LARGE_MAX_RADIUS = 12, 6
+# A slice is blurred on the coarsest grid on which its radius is at most this many cells. Past full HD, fewer are
+# enough on the two finest, since a cell is then too small a part of the picture to soften a disc visibly.
+MAX_RADIUS, LARGE_MAX_RADII = 12, {1: 4, 2: 6}
 FULL_HD = 1920 * 1080
 # Tiles blurred in one call: on a CPU few enough to stay in the cache, on a GPU enough to fill it.
-CPU_TILES, GPU_TILES = 32, 1024
+CPU_TILES, GPU_TILES = 16, 1024
+# What is hidden has this share of its pixel. A slice's opacity is relative, so it shows only where nothing else does.
+HIDDEN_SHARE = 2e-3
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Slices:
         return self.image.area > FULL_HD
 
     def reach(self, cell: int) -> int:
-        return LARGE_MAX_RADIUS if self.is_large and cell <= 2 else MAX_RADIUS
+        return LARGE_MAX_RADII.get(cell, MAX_RADIUS) if self.is_large else MAX_RADIUS
 
     def cell(self, number: int) -> int:
         cell = 1
@@ -99,32 +101,34 @@ def paint(layer: Tensor, grid: Surfaces, jobs: Jobs, slices: Slices, box: Box) -
 
 def _blurred(grid: Surfaces, jobs: Jobs, slices: Slices, box: Box) -> Tensor:
     """A slice's opacity is its share of what is at or behind it, which carries it on behind nearer things."""
-    numbers, rows, columns = jobs.sent.unbind(1)
+    numbers = jobs.sent[:, 0]
     widest = max(abs(slices.radius(int(jobs.listed[end, 0]))) for end in (0, -1))
     # A GPU is given few different shapes, since its libraries may plan each anew.
     margin = max(0, math.ceil(widest - 0.5)) if grid.light.is_cpu else slices.reach(grid.cell)
-    light, place = (
-        rearrange(
-            each[:, :, MARGIN - margin :, MARGIN - margin :]
-            .unfold(2, TILE + 2 * margin, TILE)
-            .unfold(3, TILE + 2 * margin, TILE),
-            "part c row column y x -> row column part c y x",
-        )[rows, columns]
-        for each in (grid.light, grid.place)
-    )
+    light, place = (_tiles(each, jobs, margin) for each in (grid.light, grid.place))
     ahead = place.sub_(numbers.view(-1, 1, 1, 1, 1))
     behind = (1 - ahead).clamp_(0, 1)
     share = ahead.add_(1).clamp_(0, 1).mul_(behind)
     stack = light.new_empty(len(light), light.shape[2] + 1, *light.shape[3:])
     for target, values, weights in ((stack[:, :-1], light, share), (stack[:, -1:], light[:, :, -1:], behind)):
-        torch.mul(values[:, 0], weights[:, 0], out=target)
-        if light.shape[1] > 1:
-            target.addcmul_(values[:, 1], weights[:, 1])
+        torch.mul(values[:, 0], weights[:, 0], out=target).addcmul_(values[:, 1], weights[:, 1])
     if slices.aperture.cats_eye and margin:
         blurred = _convolve_by_place(stack, jobs, slices, box, grid.cell)
     else:
         blurred = _convolve(stack, slices.kernels[numbers - slices.numbers[0]])
-    return blurred[:, :-1] / blurred[:, -1:].clamp(min=1e-6)
+    # What is hidden must not show through a solid surface.
+    total = blurred[:, -1:].mul_(1 - 2 * HIDDEN_SHARE).clamp_(min=blurred[:, -2:-1]).clamp_(min=1e-6)
+    return blurred[:, :-1] / total
+
+
+def _tiles(values: Tensor, jobs: Jobs, margin: int) -> Tensor:
+    """(jobs, 2, C, h, w). A CPU copies slices several times as fast as it gathers."""
+    start, side = MARGIN - margin, TILE + 2 * margin
+    tiles = values[:, :, start:, start:].unfold(2, side, TILE).unfold(3, side, TILE)
+    tiles = rearrange(tiles, "part c row column y x -> row column part c y x")
+    if values.is_cpu:
+        return torch.stack([tiles[row, column] for _, row, column in jobs.listed.tolist()])
+    return tiles[jobs.sent[:, 1], jobs.sent[:, 2]]
 
 
 def _convolve_by_place(stack: Tensor, jobs: Jobs, slices: Slices, box: Box, cell: int) -> Tensor:

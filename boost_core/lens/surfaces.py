@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import reduce
+from itertools import product
 
 import torch
 import torch.nn.functional as F
@@ -60,10 +60,10 @@ class Surfaces:
         height, width = (side + side % 2 for side in self.size)
         light, place = (each.narrow(2, MARGIN, height).narrow(3, MARGIN, width) for each in (self.light, self.place))
         covered = place * light[:, -1:]
-        whole = [_pooled(each) for each in (light, covered)]
+        whole = [_pooled(each, place.new_ones(()).expand_as(place)) for each in (light, covered)]
         mean = (whole[1] / (whole[0][:, -1:] + TINY)).repeat_interleave(2, 3)
         is_near = (place.unflatten(2, (-1, 2)) - mean[:, :, :, None]).flatten(2, 3).gt_(0)
-        near = [_pooled(each * is_near) for each in (light, covered)]
+        near = [_pooled(each, is_near) for each in (light, covered)]
         parts, sums = (torch.cat([total - part, part]) for total, part in zip(whole, near, strict=True))
         cover = parts[:, -1:]
         # An empty part takes the other's place, so that it adds no slice to its tile.
@@ -85,10 +85,11 @@ class Surfaces:
         return windows.unfold(2, 3, 2).any(3).movedim(2, 0)
 
 
-def _pooled(values: Tensor) -> Tensor:
-    """The sum over all parts of each square of four cells."""
+def _pooled(values: Tensor, weights: Tensor) -> Tensor:
+    """The weighted sum over both parts of each square of four cells. A CPU is spared any product at full size."""
     if not values.is_cpu:
-        return values.unfold(2, 2, 2).unfold(3, 2, 2).sum((0, 4, 5))[None]
-    first, second, *others = (rows for part in values.split(1) for rows in (part[:, :, ::2], part[:, :, 1::2]))
-    rows = reduce(Tensor.add_, others, first + second)
+        return (values * weights).unfold(2, 2, 2).unfold(3, 2, 2).sum((0, 4, 5))[None]
+    rows = torch.zeros_like(values[:1, :, ::2])
+    for part, row in product((0, 1), repeat=2):
+        rows.addcmul_(values[part, :, row::2], weights[part, :, row::2])
     return rows[..., ::2] + rows[..., 1::2]

@@ -2,22 +2,26 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 import torch
 from torch import Tensor
 
 from ..errors import is_out_of_memory
 from ..ops import Box, fade, white_level
+from ..settings import WRAPS
+from .compositing import SHARP_RADIUS
 from .exposure import Exposure
-from .layers import SHARP_RADIUS
 
 # A tile's side: on a CPU small enough that its memory is reused, on a GPU enough for 4K at once.
-CPU_SIDE, GPU_SIDE = 640, 3840
+CPU_SIDE, GPU_SIDE = 768, 3840
 # Its margin holds the largest disc; or this many, with what a blurred foreground's edge sees behind it.
 MARGIN_RADII = 1.3
 # It is at least this many margins wide, or most of the work would be done twice.
 LEAST_MARGINS = 4
 LEAST_SIDE = 128
+# Past a border that wraps, outlines are also looked at over this share of the short side.
+WRAP_CONTEXT = 0.05
 
 
 def render(exposure: Exposure, progress: Callable[[int, int], None] | None) -> tuple[Tensor, Tensor]:
@@ -28,14 +32,16 @@ def render(exposure: Exposure, progress: Callable[[int, int], None] | None) -> t
     # Tiles start on the coarsest grid that any slice is blurred on, so that neighbours blur alike.
     grid = 2 ** math.ceil(math.log2(max(16, exposure.largest_radius / 4)))
     near = exposure.radii[1]
-    reach = exposure.largest_radius * (MARGIN_RADII if near > SHARP_RADIUS else 1) + exposure.step_radius
+    reach = exposure.largest_radius * (MARGIN_RADII if near > SHARP_RADIUS else 1) + 2
     margin = grid * math.ceil(reach / grid)
+    exposure, whole = _wrapped(exposure, margin + grid * math.ceil(WRAP_CONTEXT * min(size) / grid))
     side = max(CPU_SIDE if exposure.device.type == "cpu" else GPU_SIDE, LEAST_MARGINS * margin)
-    waiting, done = _split(Box(0, 0, *size), side, grid), 0
+    waiting, done = _split(whole, side, grid), 0
     while waiting:
         core = waiting.pop(0)
         top, left = max(0, core.top - margin), max(0, core.left - margin)
-        box = Box(top, left, min(size.height, core.bottom + margin) - top, min(size.width, core.right + margin) - left)
+        bottom, right = min(exposure.size.height, core.bottom + margin), min(exposure.size.width, core.right + margin)
+        box = Box(top, left, bottom - top, right - left)
         try:
             pixels, radius = exposure.tile(box, core)
         except RuntimeError as error:
@@ -46,6 +52,7 @@ def render(exposure: Exposure, progress: Callable[[int, int], None] | None) -> t
             continue
         if white_level(image) > 1:
             pixels = pixels.clamp_(0, 1).mul_(white_level(image)).round_()
+        core = core._replace(top=core.top - whole.top, left=core.left - whole.left)
         result[core.rows, core.columns] = torch.stack(pixels[0].to(result.dtype).unbind(), 2)
         # A blur of a thousandth of the picture is about what the eye notices.
         in_focus[core.rows, core.columns] = fade(radius[0, 0], 0, max(size) / 1000 + SHARP_RADIUS)
@@ -53,6 +60,18 @@ def render(exposure: Exposure, progress: Callable[[int, int], None] | None) -> t
         if progress:
             progress(done, size.area)
     return result, in_focus
+
+
+def _wrapped(exposure: Exposure, margin: int) -> tuple[Exposure, Box]:
+    """With the picture carried on around each border that wraps; and where it then lies."""
+    size, (down, across) = exposure.size, (margin * wraps for wraps in WRAPS[exposure.lens.wrap])
+    if down or across:
+        rows = torch.arange(-down, size.height + down)[:, None] % size.height
+        columns = torch.arange(-across, size.width + across) % size.width
+        matte = None if exposure.matte is None else exposure.matte[..., rows, columns]
+        image, depth = exposure.image[rows, columns], exposure.depth[..., rows, columns]
+        exposure = replace(exposure, image=image, depth=depth, matte=matte)
+    return exposure, Box(down, across, *size)
 
 
 def _split(box: Box, side: int, grid: int) -> list[Box]:

@@ -16,6 +16,7 @@ from .filters import (
     mean,
     push_pull,
     ramp,
+    resample,
     resize,
     resize_depth,
     slope,
@@ -42,10 +43,11 @@ from .pictures import (
     view,
     white_level,
 )
-from .points import Points, value_at
+from .points import value_at
 from .poisson import integrate, rise
 from .pooling import cell_means, window_means
-from .strips import home_of, in_strips, resized_strips, strip_rows
+from .srgb import decode, encode
+from .strips import home_of, in_strips, resized_part, sampled, strip_rows, strips_of
 from .versions import check_torch
 
 check_torch()
@@ -55,7 +57,6 @@ __all__ = [
     "Array",
     "Box",
     "Pictures",
-    "Points",
     "Size",
     "as_batch",
     "as_masks",
@@ -66,7 +67,9 @@ __all__ = [
     "check_finite",
     "check_levels",
     "constant",
+    "decode",
     "dilate",
+    "encode",
     "erode",
     "fade",
     "filled",
@@ -85,10 +88,12 @@ __all__ = [
     "one_each",
     "push_pull",
     "ramp",
+    "resample",
     "resize",
     "resize_depth",
-    "resized_strips",
+    "resized_part",
     "rise",
+    "sampled",
     "slope",
     "smoothstep",
     "span_of",
@@ -96,6 +101,7 @@ __all__ = [
     "spread",
     "stretch",
     "strip_rows",
+    "strips_of",
     "value_at",
     "view",
     "white_level",

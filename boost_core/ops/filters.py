@@ -34,6 +34,9 @@ def resize(values: Tensor, size: Size) -> Tensor:
 
 def resample(values: Tensor, size: Size, mode: str) -> Tensor:
     """Antialiased. Every device shrinks in the same stages, so that all give the same result."""
+    if size.width == 1 < size.height:
+        # Of a single column, torch repeats the first value.
+        return resample(values.mT, Size(1, size.height), mode).mT
     stage = Size(
         *(
             side * STAGE if before > MAX_SHRINKING * side else side

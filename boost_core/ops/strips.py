@@ -4,13 +4,15 @@ On a CPU, each full-size temporary is fresh memory that the system must map and 
 the arithmetic. A strip's temporaries are reused, and stay in the cache.
 """
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable
+from functools import lru_cache
+from typing import NamedTuple
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
-from .geometry import Size
+from .geometry import Box, Size
 
 STRIP_VALUES = 1 << 20
 GPU_STRIP_VALUES = 1 << 26
@@ -42,14 +44,42 @@ def in_strips(operator: Callable[..., Tensor], values: Tensor, *others: Tensor, 
     return result
 
 
-def resized_strips(source: Tensor, size: Size) -> Iterator[tuple[slice, Tensor]]:
-    """(1, C, h, w) enlarged bilinearly by any factor, as the rows that each strip is for. A GPU takes a few strips."""
-    height = source.shape[2]
-    places = ((torch.arange(size.height, device=source.device) + 0.5) * height / size.height - 0.5).clamp(0, height - 1)
-    values = STRIP_VALUES if source.is_cpu else GPU_STRIP_VALUES
-    count = max(1, values // (source.shape[1] * size.width))
-    for number, place in enumerate(places.split(count)):
-        above, below = (source.index_select(2, rows.long()) for rows in (place.floor(), place.ceil()))
-        narrow = above.lerp(below, place.frac()[:, None])
-        strip = F.interpolate(narrow, (len(place), size.width), mode="bilinear")
-        yield slice(number * count, number * count + len(place)), strip
+def strips_of(size: Size, channels: int, device: torch.device) -> list[Box]:
+    rows = max(1, (STRIP_VALUES if device.type == "cpu" else GPU_STRIP_VALUES) // (channels * size.width))
+    return [Box(top, 0, min(rows, size.height - top), size.width) for top in range(0, size.height, rows)]
+
+
+def resized_part(source: Tensor, size: Size, box: Box) -> Tensor:
+    """The `box` of (N, C, h, w) enlarged bilinearly to `size`. Across comes first, while there are few rows."""
+    down, across = (
+        _Taps.of(*each, source.device) for each in zip(source.shape[2:], size, box[:2], box.size, strict=True)
+    )
+    part = source[..., down.used, across.used]
+    part = part.index_select(3, across.before).lerp_(part.index_select(3, across.after), across.share)
+    return part.index_select(2, down.before).lerp_(part.index_select(2, down.after), down.share[:, None])
+
+
+class _Taps(NamedTuple):
+    """Along one axis: the source's cells that are used, and each pixel's two among them, with the second's share."""
+
+    used: slice
+    before: Tensor
+    after: Tensor
+    share: Tensor
+
+    @staticmethod
+    @lru_cache(maxsize=64)
+    @torch.inference_mode(False)
+    def of(cells: int, side: int, start: int, count: int, device: torch.device) -> "_Taps":
+        places = ((torch.arange(start, start + count) + 0.5) * cells / side - 0.5).clamp(0, cells - 1)
+        used = slice(math.floor(places[0]), math.ceil(places[-1]) + 1)
+        places = (places - used.start).to(device)
+        return _Taps(used, places.floor().long(), places.ceil().long(), places.frac())
+
+
+def sampled(values: Tensor, size: Size) -> Tensor:
+    """Single pixels of (N, C, H, W) of any type, evenly spread."""
+    for axis, side in zip((2, 3), size, strict=True):
+        places = torch.arange(1, 2 * side, 2, device=values.device) * values.shape[axis] // (2 * side)
+        values = values[:, :, places] if axis == 2 else values[..., places]
+    return values

@@ -2,8 +2,8 @@
 
 from .hardening import harden
 from .sides import ALPHA_RULE, CELL, RULE_CHANNELS, SIDE_RULE, OutlineFinder, Sides, rule_of
-from .snapping import coarsely_snapped, matte, snap
-from .tiles import find_rule
+from .snapping import coarsely_snapped, snap
+from .tiles import find_rule, near_steps
 
 __all__ = [
     "ALPHA_RULE",
@@ -15,7 +15,7 @@ __all__ = [
     "coarsely_snapped",
     "find_rule",
     "harden",
-    "matte",
+    "near_steps",
     "rule_of",
     "snap",
 ]

@@ -1,7 +1,5 @@
 """Moving each depth step onto the photo's own outline, from coarse to fine, and making it sharp at full size."""
 
-from collections.abc import Callable
-
 import torch
 from torch import Tensor
 
@@ -14,13 +12,14 @@ from ..ops import (
     ramp,
     resize,
     resize_depth,
-    resized_strips,
+    resized_part,
     rise,
     smoothstep,
     span_of,
+    strips_of,
     view,
 )
-from .sides import ALPHA_RULE, CELL, SIDE_RULE, OutlineFinder, Sides
+from .sides import CELL, RULE_CHANNELS, SIDE_RULE, OutlineFinder, Sides
 from .tiles import find_rule
 
 # The coarse network looks at these short sides, at which the whole width of a fat outline is in its sight.
@@ -49,25 +48,39 @@ SOFTENING_SIGMA, SHARP, SHARPNESS_SIGMA = 2, (1.65, 2.15), 4
 @torch.no_grad()
 def snap(depth: Tensor, picture: Tensor, finder: OutlineFinder) -> Tensor:
     """(1, 1, h, w) to the picture's size."""
-    size = Size.of(picture.shape)
+    size, least, span = Size.of(picture.shape), depth.min(), span_of(depth)
+    fine = _fine_sizes(size)
+    coarse = [size.scaled(side / min(size), CELL) for side in COARSE_SIDES if side < min(fine[0])]
+    depth = (depth - least) / span
+    if depth[0].numel() > size.area:
+        depth = resize(depth, size)
+    if (earlier := coarse + fine[:-1]) and depth[0].numel() < earlier[-1].area:
+        depth = resize_depth(depth, fine[-1])
+    colour = view(picture, fine[-1], depth.device).contiguous()
+    for look in coarse:
+        small, small_colour = resize(depth, look), resize(colour, look)
+        rule = find_rule(small, small_colour, finder, SIDE_RULE, coarse=True)
+        depth = coarsely_snapped(depth, small, small_colour, rule, cautious=True)
+    colours = [resize(colour, look) for look in fine]
+    sharpness = _sharpness(colours[0])
+    for look, small_colour in zip(fine, colours, strict=True):
+        is_last = look is fine[-1]
+        small = resize_depth(depth, look) if is_last else resize(depth, look)
+        rule = find_rule(small, small_colour, finder, SIDE_RULE)
+        rule[:, 2:3] *= resize(sharpness, Size.of(rule.shape))
+        if not is_last:
+            depth = coarsely_snapped(depth, small, small_colour, rule)
+
     # Where the network sees a smaller copy, its steps are made as many times steeper, to stay a few pixels wide.
-    enlargement = size.height / _fine_sizes(size)[-1].height
-
-    def mix(sides: Sides, values: Tensor) -> Tensor:
-        logit, weight = SIDE_CONFIDENCE * enlargement * sides.logit, smoothstep(sides.on_outline, *SURE)
-        return sides._replace(logit=logit, on_outline=weight).mixed(values)
-
-    return _follow(depth, picture, finder, SIDE_RULE, mix)
-
-
-@torch.no_grad()
-def matte(depth: Tensor, picture: Tensor, finder: OutlineFinder, select: Callable[[Tensor], Tensor]) -> Tensor:
-    """`select` of each pixel's depth, at the picture's size. On an outline, of both its depths, mixed by alpha."""
-
-    def mix(sides: Sides, values: Tensor) -> Tensor:
-        return sides._replace(far=select(sides.far), near=select(sides.near)).mixed(select(values))
-
-    return _follow(depth, picture, finder, ALPHA_RULE, mix)
+    steepness = SIDE_CONFIDENCE * size.height / fine[-1].height
+    result = resize_depth(depth, size)
+    for box in strips_of(size, RULE_CHANNELS, depth.device):
+        rows, strip = box.rows, resized_part(rule, size, box)
+        values = result[:, :, rows]
+        sides = Sides.of(strip, values, picture[:, :, rows].to(depth.device).contiguous() / 255)
+        sides = sides._replace(logit=steepness * sides.logit, on_outline=smoothstep(sides.on_outline, *SURE))
+        result[:, :, rows] = least.addcmul(sides.mixed(values), span)
+    return result
 
 
 def coarsely_snapped(depth: Tensor, small: Tensor, colour: Tensor, rule: Tensor, cautious: bool = False) -> Tensor:
@@ -107,46 +120,6 @@ def _sharpness(colour: Tensor) -> Tensor:
     energies = cell_means(torch.hypot(rise(both, 2), rise(both, 3)).square_(), CELL)
     before, after = blur(energies, SHARPNESS_SIGMA).add_(TINY).split(1, 1)
     return ramp(before / after, *SHARP)
-
-
-def _follow(
-    depth: Tensor,
-    picture: Tensor,
-    finder: OutlineFinder,
-    channels: slice,
-    finish: Callable[[Sides, Tensor], Tensor],
-) -> Tensor:
-    size, least, span = Size.of(picture.shape), depth.min(), span_of(depth)
-    fine = _fine_sizes(size)
-    coarse = [size.scaled(side / min(size), CELL) for side in COARSE_SIDES if side < min(fine[0])]
-    depth = (depth - least) / span
-    if depth[0].numel() > size.area:
-        depth = resize(depth, size)
-    if (earlier := coarse + fine[:-1]) and depth[0].numel() < earlier[-1].area:
-        depth = resize_depth(depth, fine[-1])
-    colour = view(picture, fine[-1], depth.device).contiguous()
-    for look in coarse:
-        small, small_colour = resize(depth, look), resize(colour, look)
-        rule = find_rule(small, small_colour, finder, SIDE_RULE, coarse=True)
-        depth = coarsely_snapped(depth, small, small_colour, rule, cautious=True)
-    colours = [resize(colour, look) for look in fine]
-    sharpness = _sharpness(colours[0])
-    for look, small_colour in zip(fine, colours, strict=True):
-        is_last = look is fine[-1]
-        small = resize_depth(depth, look) if is_last else resize(depth, look)
-        rule = find_rule(small, small_colour, finder, channels if is_last else SIDE_RULE)
-        if channels == SIDE_RULE:
-            rule[:, 2:3] *= resize(sharpness, Size.of(rule.shape))
-        if not is_last:
-            depth = coarsely_snapped(depth, small, small_colour, rule)
-
-    result = resize_depth(depth, size)
-    for rows, strip in resized_strips(rule, size):
-        values = result[:, :, rows]
-        sides = Sides.of(strip, values, picture[:, :, rows].to(depth.device).contiguous() / 255)
-        far, near, values = (torch.addcmul(least, each, span) for each in (sides.far, sides.near, values))
-        result[:, :, rows] = finish(sides._replace(far=far, near=near), values)
-    return result
 
 
 def _fine_sizes(size: Size) -> list[Size]:

@@ -1,7 +1,6 @@
 """Running the outline network in batches of tiles, only where there are steps."""
 
 import math
-from collections.abc import Callable
 from functools import lru_cache
 
 import torch
@@ -21,24 +20,13 @@ STEP_REACH = 12
 GPU_BATCH = 32
 
 
-def find_rule(
-    depth: Tensor,
-    colour: Tensor,
-    finder: OutlineFinder,
-    channels: slice,
-    wanted: Callable[[Tensor], Tensor] | None = None,
-    coarse: bool = False,
-) -> Tensor:
+def find_rule(depth: Tensor, colour: Tensor, finder: OutlineFinder, channels: slice, coarse: bool = False) -> Tensor:
     """One of the network's rules for a whole map, whose sides are whole cells. Away from steps it does not apply.
 
-    wanted: from 0 to 1, whether a step matters that has this depth on one of its sides.
     coarse: as the finder takes it.
     """
     cells = Size.of(depth.shape).scaled(1 / CELL)
-    far, near, steps = find_steps(cell_means(depth, CELL), 1)
-    if wanted:
-        steps *= wanted(torch.cat([far, near], 1)).amax(1, keepdim=True)
-    near_steps = blur(dilate(steps, STEP_REACH), 2)
+    wanted = near_steps(cell_means(depth, CELL))
     tile = Size(*(_tile_side(side) for side in cells))
     padded = Size(*(_covering(side, length) for side, length in zip(cells, tile, strict=True)))
     margins = [0, padded.width - cells.width, 0, padded.height - cells.height]
@@ -53,7 +41,7 @@ def find_rule(
 
     if depth.is_cpu:
         total = depth.new_zeros(1, RULE_CHANNELS + 1, *padded)
-        occupied = _tiles(F.pad(near_steps, margins), tile, strides).amax((2, 3, 4))
+        occupied = _tiles(F.pad(wanted, margins), tile, strides).amax((2, 3, 4))
         for row, column in occupied.nonzero().tolist():
             _tiles(total, tile, strides)[row, column].add_(weighed(tiles[row, column][None])[0])
     else:
@@ -62,8 +50,13 @@ def find_rule(
         total = F.fold(rules.flatten(1).T[None], padded, tile, stride=strides)
     total = total[..., : cells.height, : cells.width]
     rule = total[:, :-1] / (total[:, -1:] + TINY)
-    rule[:, 2:3].mul_(near_steps)
+    rule[:, 2:3].mul_(wanted)
     return rule
+
+
+def near_steps(depth: Tensor) -> Tensor:
+    """From 0 to 1, for a map of cells that spans about 0..1."""
+    return blur(dilate(find_steps(depth, 1)[2], STEP_REACH), 2)
 
 
 def _tile_side(cells: int) -> int:

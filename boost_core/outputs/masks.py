@@ -5,8 +5,9 @@ from torch import Tensor
 
 from ..depth_map import DepthMap
 from ..errors import check_range
-from ..ops import Size, smoothstep
-from ..outlines import OutlineFinder, matte
+from ..layers import Layering
+from ..ops import Size, decode, smoothstep, strips_of
+from ..outlines import OutlineFinder, snap
 
 
 def to_mask(
@@ -34,4 +35,13 @@ def to_mask(
     if picture is None:
         return inside(depth.normalised())
     depth.check_image(Size.of(picture.shape))
-    return matte(depth.normalised()[None, None].to(device), picture, finder, inside)[0, 0].cpu()
+    snapped = snap(depth.normalised()[None, None].to(device), picture, finder)
+    layering, mask = Layering(picture, _light, snapped, None, finder, snapped.device), torch.empty(picture.shape[2:])
+    for box in strips_of(Size.of(mask.shape), 4, snapped.device):
+        alpha, far_depth, near_depth = layering.layers(box, _light(picture[..., box.rows, :].to(snapped.device)))
+        mask[box.rows] = inside(far_depth).lerp(inside(near_depth), alpha)[0, 0].cpu()
+    return mask
+
+
+def _light(picture: Tensor) -> Tensor:
+    return decode(picture.contiguous() / 255)

@@ -9,26 +9,23 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..ops import TINY, Box, Size, resize
-from .hidden import guess_hidden
+from ..ops import TINY, Box, Size
 from .light import Shoulder
-from .slices import LARGE_MAX_RADIUS, Slices, find_jobs, paint
-from .surfaces import Surfaces, in_whole_tiles, place_of, radius_of
+from .slices import Slices, find_jobs, paint
+from .surfaces import Surfaces, in_whole_tiles, place_of
 
 # A disc of this radius is one pixel: in focus.
 SHARP_RADIUS = 0.5
-# Slices up to this radius are laid down before guessing what lies behind more blurred ones.
-SECOND_GUESS = 6
 # Slices up to this radius, or all of a large picture's finest grid, are laid in the photo's own values. Under the
 # shoulder, their outlines would turn jagged.
 PLAIN_RADIUS = 3
 
 
 class Parts(NamedTuple):
-    """Each pixel as one surface, or as a far and a near one.
+    """Each pixel as a far and a near surface.
 
-    light: linear (parts, C + 1, H, W), premultiplied by the part's share of the pixel, which is the last channel.
-    radius: the signed blur radius (parts, 1, H, W): positive in front of the focus.
+    light: linear (2, C + 1, H, W), premultiplied by the part's share of the pixel, which is the last channel.
+    radius: the signed blur radius (2, 1, H, W): positive in front of the focus.
     """
 
     light: Tensor
@@ -41,7 +38,6 @@ class Stage(NamedTuple):
     cell: int
     in_front: bool
     expanded: bool
-    after_second_guess: bool
 
 
 def slice_numbers(least: float, most: float) -> range:
@@ -60,7 +56,7 @@ def blur_layers(parts: Parts, slices: Slices, shoulder: Shoulder, box: Box) -> T
         work.pop()
 
     canvas, cell, is_expanded = _blank(grids[0]), grids[0].cell, work[0][0].expanded
-    for stage, (grid, numbers), jobs in work:
+    for stage, (grid, _), jobs in work:
         if is_expanded != stage.expanded:
             is_expanded = stage.expanded
             (shoulder.expand if is_expanded else shoulder.compress)(canvas)
@@ -69,8 +65,6 @@ def blur_layers(parts: Parts, slices: Slices, shoulder: Shoulder, box: Box) -> T
             coarse = Size(*(-(-side // cell) for side in box.size))
             canvas, cell = _enlarged(canvas, coarse, cell // grid.cell, in_whole_tiles(grid.size)), grid.cell
         layer = canvas if grid.cell == cell else _blank(grid)
-        if numbers[0] == 1 or stage.after_second_guess:
-            _fill_hidden(layer, canvas, parts, numbers[0], slices)
         paint(layer, grid, jobs, slices, box)
         if layer is not canvas:
             over = _enlarged(layer, grid.size, grid.cell, Size.of(canvas.shape))
@@ -82,12 +76,14 @@ def blur_layers(parts: Parts, slices: Slices, shoulder: Shoulder, box: Box) -> T
 
 
 def _place(radius: Tensor) -> Tensor:
-    return place_of(F.hardshrink(radius, SHARP_RADIUS))
+    """Radii up to the sharp one are in slice 0, and those up to twice that catch up."""
+    beyond = F.softshrink(radius, SHARP_RADIUS)
+    return place_of(beyond.add_(beyond.clamp(-SHARP_RADIUS, SHARP_RADIUS)))
 
 
 def _stage(slices: Slices, number: int) -> Stage:
-    plain = LARGE_MAX_RADIUS if slices.is_large else PLAIN_RADIUS
-    return Stage(slices.cell(number), number > 0, abs(number) > plain, number > SECOND_GUESS)
+    plain = slices.reach(1) if slices.is_large else PLAIN_RADIUS
+    return Stage(slices.cell(number), number > 0, abs(number) > plain)
 
 
 def _grids(parts: Parts, shoulder: Shoulder, stages: list[Stage]) -> list[Surfaces]:
@@ -95,12 +91,15 @@ def _grids(parts: Parts, shoulder: Shoulder, stages: list[Stage]) -> list[Surfac
     plain = Surfaces.of(parts.light, _place(parts.radius))
     if not any(stage.expanded for stage in stages):
         return [plain] * len(stages)
-    expanded = {1: replace(plain, light=plain.light.clone())}
-    shoulder.expand(expanded[1].light)
-    while max(expanded) < max(stage.cell for stage in stages):
-        coarser = expanded[max(expanded)].coarser()
-        expanded[coarser.cell] = coarser
-    return [expanded[stage.cell] if stage.expanded else plain for stage in stages]
+    # A large picture has no expanded stage on its finest grid, and is spared a copy of that.
+    needs_pixels = any(stage.expanded and stage.cell == 1 for stage in stages)
+    finest = replace(plain, light=plain.light.clone()) if needs_pixels else plain.coarser()
+    shoulder.expand(finest.light)
+    expanded = [finest]
+    while expanded[-1].cell < max(stage.cell for stage in stages):
+        expanded.append(expanded[-1].coarser())
+    by_cell = {grid.cell: grid for grid in expanded}
+    return [by_cell[stage.cell] if stage.expanded else plain for stage in stages]
 
 
 def _blank(grid: Surfaces) -> Tensor:
@@ -112,16 +111,3 @@ def _enlarged(layer: Tensor, used: Size, factor: int, size: Size) -> Tensor:
     down, across = (-(-side // factor) - inside for side, inside in zip(size, used, strict=True))
     whole = F.pad(layer[..., : used.height, : used.width], (0, across, 0, down), mode="replicate")
     return F.interpolate(whole, scale_factor=factor, mode="bilinear")[..., : size.height, : size.width]
-
-
-def _fill_hidden(layer: Tensor, canvas: Tensor, parts: Parts, first: int, slices: Slices) -> None:
-    """Guesses what the slices before `first` would show behind anything that is clearly nearer."""
-    radius = torch.where(parts.light[:1, -1:] > 0.5, parts.radius[:1], parts.radius[-1:])
-    down, across = (whole - side for whole, side in zip(canvas.shape[2:], radius.shape[2:], strict=True))
-    # A sharp slice does not carry on behind its neighbours at all.
-    hidden = F.pad(radius >= (1 if first == 1 else 1.2 * radius_of(first) + 1), (0, across, 0, down), value=True)
-    guess = guess_hidden(canvas, hidden, slices.image, max(abs(radius_of(slices.numbers[end])) for end in (0, -1)))
-    cell = slices.cell(first)
-    hidden = hidden[..., ::cell, ::cell]
-    window = layer[..., : hidden.shape[2], : hidden.shape[3]]
-    window.copy_(torch.where(hidden, resize(guess, Size.of(hidden.shape)), window))

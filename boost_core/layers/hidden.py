@@ -1,0 +1,23 @@
+"""Guessing what lies behind the near side of each step."""
+
+import torch
+from torch import Tensor
+
+from ..ops import TINY, cell_means, dilate, erode, fade, push_pull, ramp, smoothstep
+from ..outlines import CELL
+
+# A pixel lies behind something if a depth within this many is nearer by these shares of the range.
+REACH, HEIGHTS = 5, (0.03, 0.08)
+# It is clear of the step if it is within these shares of it from its far side, or from the farthest of its neighbours.
+CLEAR_RADIUS, CLEAR = 3, (0.03, 0.12)
+
+
+def guess_hidden(light: Tensor, depth: Tensor, far: Tensor) -> Tensor:
+    """On cells, the light and then the soft depth of the closest step's far side, carried on behind its near one."""
+    height = dilate(depth, REACH) - depth
+    weight = smoothstep(height, *HEIGHTS) * fade(
+        (depth - erode(depth, CLEAR_RADIUS).minimum(far)) / (height + TINY), *CLEAR
+    )
+    # Without any step, the picture stands behind itself.
+    weight += 1 - ramp(weight.max(), 0, 0.1)
+    return push_pull(cell_means(torch.cat([light * weight, depth * weight, weight], 1), CELL))[:, :-1]

@@ -1,0 +1,112 @@
+"""Where a pixel may hold two surfaces, how deep each is, and how its colour tells their shares.
+
+Every answer is a smooth field. Anything that switched from one pixel to the next would draw its contour in a result.
+"""
+
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from ..ops import TINY, Size, blur, cell_means, dilate, erode, fade, ramp, resize, smoothstep
+from ..outlines import CELL, Sides, near_steps
+from . import matting
+from .colours import LEAST_STEP
+
+# An outline is furry as the network's mixing, over the soft depth's variance, rises through these. Both are taken over
+# this sigma, in matting's cells, and variance below the last is noise. Lower values would blur a fence's junctions.
+FURRY, SIGMA, LEAST_VARIANCE = (0.2, 0.42), 3, 1e-4
+# How far matting may change the network's guess around a furry outline.
+FREEDOM = 0.98
+# It puts no pixel behind the guess's farthest within this radius, or a subject's own markings would be blurred.
+FLOOR_RADIUS = 3
+# A third surface is level to within the first shares of a step, and lies the second shares from both sides.
+LEVEL, BETWEEN = (0.02, 0.06), (0.12, 0.25)
+# A map is estimated, and not exact, as the correlation of its neighbouring rises goes through these.
+ESTIMATED = (0.005, 0.03)
+# It is judged on about this many of its rows, and of its columns.
+LINES = 256
+# Colour leaves a share of that variance unexplained. Strands are not followed as it rises through the first of these,
+# since scraps of the background would pass for them; and a hard outline is not antialiased beyond the second.
+CONFUSED, DISTINCT = (0.2, 0.45), (0.1, 0.3)
+# In cells, strands take their sides from this radius: at this sigma, or ever more faintly at three and nine times it.
+SIDE_RADIUS, SIDE_SIGMA, SIDE_TAIL = 14, 2, 0.03
+# As shares of the step: a cell stops standing for a side this far from it, or on this steep a ramp.
+SIDE_DISTANCES, SIDE_SLOPES = (0.18, 0.38), (0.05, 0.2)
+
+
+class Outlines(NamedTuple):
+    """On the outline network's cells.
+
+    sides: (1, 2, h, w), the far and the near depth. softness: how far they replace those right beside a pixel.
+    planes: (1, 4, h, w), soft depth from (red, green, blue, 1). trust: how far it replaces a pixel's own depth.
+    floor: the least that it may be.
+    """
+
+    sides: Tensor
+    softness: Tensor
+    planes: Tensor
+    trust: Tensor
+    floor: Tensor
+
+
+def soft_outlines(depth: Tensor, guide: Tensor, network: Sides, estimated: Tensor) -> Outlines:
+    """From samples of the depth and of the photo's light, and what the outline network says of each."""
+    size, grid = Size.of(depth.shape), Size.of(depth.shape).scaled(1 / CELL)
+    guided, guess = matting.GuidedFilter(guide), network.mixed(depth)
+    third = _third_surfaces(depth, network)
+    mixing = ((guess - network.far) * (network.near - guess)).clamp_(min=0) * network.on_outline * (1 - third)
+    missed = guess - guided.applied(guided.planes(guess))
+    spreads = torch.cat([cell_means(mixing, matting.CELL), cell_means(missed.square(), matting.CELL)], 1)
+    spreads, variance = (resize(blur(each, SIGMA), grid) for each in (spreads, matting.local_variance(guess)))
+    mixing, missed = (spreads / (variance + LEAST_VARIANCE)).split(1, 1)
+    furry = smoothstep(mixing, *FURRY) * fade(missed, *CONFUSED)
+
+    # Around an estimated step the network's sides are the more exact, but they do not reach as far as strands do.
+    cells = cell_means(depth, CELL)
+    plain = estimated * near_steps(cells) * (1 - furry) * (1 - blur(dilate(cell_means(third, CELL), 2), 1))
+    softness = furry + plain
+    far, near = cell_means(torch.cat([network.far, network.near], 1), CELL).split(1, 1)
+    close = blur(torch.cat([far, near.maximum(dilate(cells, 1))], 1), 0.5)
+    sides = _wide_sides(depth).lerp(close, plain / (softness + TINY))
+
+    guess = depth.lerp(guess, resize(softness, size))
+    floor, ceiling = erode(guess, FLOOR_RADIUS), resize(sides[:, 1:], size).maximum(guess)
+    planes = guided.matted(guess, FREEDOM * resize(furry, size), floor, ceiling)
+    lost = cell_means(guess - guided.applied(planes), CELL)
+    planes, distinct = resize(planes, grid), fade(missed, *DISTINCT)
+    # Where colour cannot tell the sides apart, the filter would only blur the outline, so the guess is put back.
+    planes[:, 3:] += blur(lost, 0.7) * (1 - distinct.maximum(furry))
+    return Outlines(sides, softness, planes, softness.maximum(distinct), blur(cell_means(floor, CELL), 0.7))
+
+
+def how_estimated(depth: Tensor) -> Tensor:
+    """From 0 for a map whose steps lie between two pixels, as a renderer's do, to 1 for one whose steps are ramps."""
+    height, width = depth.shape[2:]
+    lines = depth[0, 0, :: 1 + height // LINES], depth[0, 0, :, :: 1 + width // LINES].T
+    rises = torch.cat([*(each.diff().flatten() for each in lines), depth.new_zeros(1)])
+    # Squared, so that steps count and slopes do not.
+    carried_on = (rises[1:] * rises[:-1]).clamp_(min=0).square_().sum()
+    return ramp(carried_on / (rises.pow(4).sum() + TINY), *ESTIMATED)
+
+
+def _third_surfaces(depth: Tensor, sides: Sides) -> Tensor:
+    """Matting knows two surfaces, and would take one that lies between them for a mixture."""
+    step = (sides.near - sides.far).clamp_(min=LEAST_STEP)
+    slope = (depth - erode(depth, 1)).minimum(dilate(depth, 1) - depth)
+    distance = (depth - sides.far).minimum(sides.near - depth)
+    return ramp(slope / step, *LEVEL[::-1]) * ramp(distance / step, *BETWEEN)
+
+
+def _wide_sides(depth: Tensor) -> Tensor:
+    """Normalised convolutions of the closest level places on each side. The far side is upside down meanwhile."""
+    own = dilate(F.max_pool2d(torch.cat([-depth, depth]), CELL), 1)
+    extreme = dilate(own, SIDE_RADIUS)
+    step = extreme.sum(0, keepdim=True) + LEAST_STEP / 10
+    is_level = fade((dilate(own, 1) - own) / step, *SIDE_SLOPES) + 1e-4
+    weights = fade((extreme - own) / step, *SIDE_DISTANCES) * is_level * step.square() + TINY
+    known = torch.cat([weights * own, weights], 1)
+    sums = torch.stack([SIDE_TAIL**octave * blur(known, SIDE_SIGMA * 3**octave) for octave in range(3)]).sum(0)
+    far, near = (sums[:, :1] / sums[:, 1:]).split(1)
+    return torch.cat([-far, near], 1)
