@@ -1,5 +1,7 @@
 """Guessing what lies behind the near side of each step."""
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor
 
@@ -12,12 +14,20 @@ REACH, HEIGHTS = 5, (0.03, 0.08)
 CLEAR_RADIUS, CLEAR = 3, (0.03, 0.12)
 
 
-def guess_hidden(light: Tensor, depth: Tensor, far: Tensor) -> Tensor:
-    """On cells, the light and then the soft depth of the closest step's far side, carried on behind its near one."""
+class Hidden(NamedTuple):
+    """What lies behind each pixel. Where its depth is not the farther, nothing does."""
+
+    light: Tensor
+    depth: Tensor
+
+
+def guess_hidden(light: Tensor, depth: Tensor, far: Tensor) -> Hidden:
+    """On cells, from each pixel's light, soft depth and far depth: the closest step's far side, carried on."""
     height = dilate(depth, REACH) - depth
     weight = smoothstep(height, *HEIGHTS) * fade(
         (depth - erode(depth, CLEAR_RADIUS).minimum(far)) / (height + TINY), *CLEAR
     )
     # Without any step, the picture stands behind itself.
     weight += 1 - ramp(weight.max(), 0, 0.1)
-    return push_pull(cell_means(torch.cat([light * weight, depth * weight, weight], 1), CELL))[:, :-1]
+    guess = push_pull(cell_means(torch.cat([light * weight, depth * weight, weight], 1), CELL))
+    return Hidden(guess[:, :-2], guess[:, -2:-1])

@@ -12,14 +12,14 @@ from ..ops import TINY, Box, Size, cell_means, dilate, encode, erode, ramp, resi
 from ..outlines import ALPHA_RULE, CELL, OutlineFinder, Sides, find_rule
 from . import matting
 from .colours import ColourLines, colour_lines, far_light
-from .hidden import guess_hidden
+from .hidden import Hidden, guess_hidden
 from .outlines import how_estimated, soft_outlines
 from .subject import find_subject
 
 # A photo is sampled at about this many pixels. A closer look finds no more hair.
 SAMPLE_PIXELS = 300_000
-# Estimated alpha is 0 or 1 beyond these.
-CLEAN_ALPHAS = (0.05, 0.98)
+# The far side's estimated share is 0 or 1 beyond these. The first keeps a textured subject solid.
+CLEAN_SHARES = (0.16, 0.98)
 # Two sides become one surface as the step between them falls through these shares of the range.
 LEAST_STEPS = (0.01, 0.04)
 
@@ -80,13 +80,11 @@ class Layering:
         """The far surface's part of `light`. The rest is the near one's."""
         return far_light(light, *layers, ColourLines(*(self._part(each, box) for each in self._colour_lines)))
 
-    def hidden(self, box: Box) -> tuple[Tensor, Tensor]:
-        """The light and the depth behind each pixel. Where that depth is not the farther, nothing is hidden."""
-        hidden = self._part(self._hidden, box)
-        return hidden[:, :-1], hidden[:, -1:]
+    def hidden(self, box: Box) -> Hidden:
+        return Hidden(*(self._part(each, box) for each in self._hidden))
 
     @cached_property
-    def _hidden(self) -> Tensor:
+    def _hidden(self) -> Hidden:
         return guess_hidden(self._light, self._soft_depth, self._far_depth)
 
     def _part(self, field: Tensor, box: Box) -> Tensor:
@@ -100,7 +98,7 @@ class Layering:
         far, near = sides.split(1, 1)
         by_colour = (planes[:, :3] * _guide(light)).sum(1, keepdim=True).add_(planes[:, 3:]).clamp_(min=floor)
         step = (near - far).clamp_(min=LEAST_STEPS[0])
-        rest = ramp((near - depth.lerp(by_colour, trust)).div_(step), *CLEAN_ALPHAS)
+        rest = ramp((near - depth.lerp(by_colour, trust)).div_(step), *CLEAN_SHARES)
         is_step = ramp(step, *LEAST_STEPS)
         alpha = 1 - rest.mul_(is_step)
         sides = depth.lerp(sides, is_step)

@@ -20,14 +20,14 @@ FURRY, SIGMA, LEAST_VARIANCE = (0.2, 0.42), 3, 1e-4
 # How far matting may change the network's guess around a furry outline.
 FREEDOM = 0.98
 # It puts no pixel behind the guess's farthest within this radius, or a subject's own markings would be blurred.
-FLOOR_RADIUS = 3
+FLOOR_RADIUS = 2
 # A third surface is level to within the first shares of a step, and lies the second shares from both sides.
 LEVEL, BETWEEN = (0.02, 0.06), (0.12, 0.25)
 # A map is estimated, and not exact, as the correlation of its neighbouring rises goes through these.
 ESTIMATED = (0.005, 0.03)
 # It is judged on about this many of its rows, and of its columns.
 LINES = 256
-# Colour leaves a share of that variance unexplained. Strands are not followed as it rises through the first of these,
+# Colour leaves some of that variance unexplained. Strands are not followed as it rises through the first of these,
 # since scraps of the background would pass for them; and a hard outline is not antialiased beyond the second.
 CONFUSED, DISTINCT = (0.2, 0.45), (0.1, 0.3)
 # In cells, strands take their sides from this radius: at this sigma, or ever more faintly at three and nine times it.
@@ -53,20 +53,17 @@ class Outlines(NamedTuple):
 
 def soft_outlines(depth: Tensor, guide: Tensor, network: Sides, estimated: Tensor) -> Outlines:
     """From samples of the depth and of the photo's light, and what the outline network says of each."""
-    size, grid = Size.of(depth.shape), Size.of(depth.shape).scaled(1 / CELL)
+    size, cells = Size.of(depth.shape), cell_means(depth, CELL)
     guided, guess = matting.GuidedFilter(guide), network.mixed(depth)
     third = _third_surfaces(depth, network)
     mixing = ((guess - network.far) * (network.near - guess)).clamp_(min=0) * network.on_outline * (1 - third)
-    missed = guess - guided.applied(guided.planes(guess))
-    spreads = torch.cat([cell_means(mixing, matting.CELL), cell_means(missed.square(), matting.CELL)], 1)
-    spreads, variance = (resize(blur(each, SIGMA), grid) for each in (spreads, matting.local_variance(guess)))
-    mixing, missed = (spreads / (variance + LEAST_VARIANCE)).split(1, 1)
-    furry = smoothstep(mixing, *FURRY) * fade(missed, *CONFUSED)
-
-    # Around an estimated step the network's sides are the more exact, but they do not reach as far as strands do.
-    cells = cell_means(depth, CELL)
-    plain = estimated * near_steps(cells) * (1 - furry) * (1 - blur(dilate(cell_means(third, CELL), 2), 1))
+    mixing, unexplained = _shares_of_variance([mixing, (guess - guided.applied(guided.planes(guess))).square_()], guess)
+    furry = smoothstep(mixing, *FURRY) * fade(unexplained, *CONFUSED)
+    is_junction = blur(dilate(cell_means(third, CELL), 2), 1)
+    plain = estimated * near_steps(cells) * (1 - furry) * (1 - is_junction)
     softness = furry + plain
+
+    # Around a plain step the network's sides are the more exact, but they do not reach as far as strands do.
     far, near = cell_means(torch.cat([network.far, network.near], 1), CELL).split(1, 1)
     close = blur(torch.cat([far, near.maximum(dilate(cells, 1))], 1), 0.5)
     sides = _wide_sides(depth).lerp(close, plain / (softness + TINY))
@@ -75,7 +72,7 @@ def soft_outlines(depth: Tensor, guide: Tensor, network: Sides, estimated: Tenso
     floor, ceiling = erode(guess, FLOOR_RADIUS), resize(sides[:, 1:], size).maximum(guess)
     planes = guided.matted(guess, FREEDOM * resize(furry, size), floor, ceiling)
     lost = cell_means(guess - guided.applied(planes), CELL)
-    planes, distinct = resize(planes, grid), fade(missed, *DISTINCT)
+    planes, distinct = resize(planes, Size.of(cells.shape)), fade(unexplained, *DISTINCT)
     # Where colour cannot tell the sides apart, the filter would only blur the outline, so the guess is put back.
     planes[:, 3:] += blur(lost, 0.7) * (1 - distinct.maximum(furry))
     return Outlines(sides, softness, planes, softness.maximum(distinct), blur(cell_means(floor, CELL), 0.7))
@@ -89,6 +86,13 @@ def how_estimated(depth: Tensor) -> Tensor:
     # Squared, so that steps count and slopes do not.
     carried_on = (rises[1:] * rises[:-1]).clamp_(min=0).square_().sum()
     return ramp(carried_on / (rises.pow(4).sum() + TINY), *ESTIMATED)
+
+
+def _shares_of_variance(energies: list[Tensor], guess: Tensor) -> tuple[Tensor, ...]:
+    """On cells, each one's local mean over the local variance of `guess`."""
+    means = torch.cat([cell_means(torch.cat(energies, 1), matting.CELL), matting.local_variance(guess)], 1)
+    *around, variance = resize(blur(means, SIGMA), Size.of(guess.shape).scaled(1 / CELL)).split(1, 1)
+    return tuple(each / (variance + LEAST_VARIANCE) for each in around)
 
 
 def _third_surfaces(depth: Tensor, sides: Sides) -> Tensor:

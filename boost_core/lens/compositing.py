@@ -11,25 +11,13 @@ from torch import Tensor
 
 from ..ops import TINY, Box, Size
 from .light import Shoulder
+from .parts import SHARP_RADIUS, Parts
 from .slices import Slices, find_jobs, paint
 from .surfaces import Surfaces, in_whole_tiles, place_of
 
-# A disc of this radius is one pixel: in focus.
-SHARP_RADIUS = 0.5
 # Slices up to this radius, or all of a large picture's finest grid, are laid in the photo's own values. Under the
 # shoulder, their outlines would turn jagged.
 PLAIN_RADIUS = 3
-
-
-class Parts(NamedTuple):
-    """Each pixel as a far and a near surface.
-
-    light: linear (2, C + 1, H, W), premultiplied by the part's share of the pixel, which is the last channel.
-    radius: the signed blur radius (2, 1, H, W): positive in front of the focus.
-    """
-
-    light: Tensor
-    radius: Tensor
 
 
 class Stage(NamedTuple):
@@ -88,7 +76,9 @@ def _stage(slices: Slices, number: int) -> Stage:
 
 def _grids(parts: Parts, shoulder: Shoulder, stages: list[Stage]) -> list[Surfaces]:
     """One for each stage."""
-    plain = Surfaces.of(parts.light, _place(parts.radius))
+    # An empty part takes the other's radius, so that it adds no slice to its tile.
+    radius = torch.where(parts.light[:, -1:] > 0, parts.radius, parts.radius.flip(0))
+    plain = Surfaces.of(parts.light, _place(radius))
     if not any(stage.expanded for stage in stages):
         return [plain] * len(stages)
     # A large picture has no expanded stage on its finest grid, and is spared a copy of that.

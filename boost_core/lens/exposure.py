@@ -9,22 +9,18 @@ from einops import rearrange
 from torch import Tensor
 
 from ..layers import Layering
-from ..ops import TINY, Box, Size, fade, ramp, resample, resized_part, sampled, smoothstep, white_level
+from ..ops import TINY, Box, Size, resample, resized_part, sampled, smoothstep, white_level
 from ..outlines import OutlineFinder
 from .coding import Coding
-from .compositing import SHARP_RADIUS, Parts, blur_layers, slice_numbers
+from .compositing import blur_layers, slice_numbers
 from .grain import Grain, lost_grain, measure_grain
 from .light import CLIPPED, LAMP_SIDE, SHOULDER, Lights, Shoulder, find_lights
+from .parts import SHARP_RADIUS, Parts
 from .settings import Lens
-from .slices import HIDDEN_SHARE, Slices
+from .slices import Slices
 
 # A light's added energy fades in up to this blur radius, so that one in focus stays as it is.
 LIGHT_RADIUS = 4
-# A foreground's edge is seen through from this blur radius. Below it, it hides only itself, in focus:
-# the sharp slice has no width by which to carry on behind its neighbours.
-SEE_THROUGH = (1.5, 2.5)
-# Behind a blurred foreground, the far side is guessed until it covers these shares of a pixel.
-SLIVERS = (0.01, 0.2)
 
 
 @dataclass(frozen=True)
@@ -132,52 +128,23 @@ class Exposure:
     def _parts(self, box: Box, light: Tensor) -> tuple[Parts, Tensor | None]:
         """Also any light and coverage to be laid over the result."""
         layers = self._layering.layers(box, light)
-        split = light.new_empty(2, light.shape[1] + 1, *box.size)
-        split[:1, :-1] = self._layering.far_light(box, light, layers)
-        torch.sub(light, split[:1, :-1], out=split[1:, :-1])
-        split[:1, -1:], split[1:, -1:] = 1 - layers.alpha, layers.alpha
         radius = self.radius(torch.cat([layers.far_depth, layers.near_depth]))
-        on_top = None
+        parts, on_top = Parts.of(light, self._layering.far_light(box, light, layers), layers.alpha, radius), None
         if self.lens.keep_matte_sharp and self.matte is not None:
-            matte = self.matte[..., box.rows, box.columns].to(self.device)
-            in_matte = torch.cat([ramp(matte, 0.98, 1), ramp(matte, 0, 0.004)])
-            # Among the slices, a subject that is moved back to the focus would be veiled by what lies behind it.
-            on_top = split[1:] * ramp(radius[1:], SHARP_RADIUS, 1).mul_(in_matte[1:])
-            split[1:] -= on_top
-            radius *= 1 - in_matte
+            on_top = parts.keep_sharp(self.matte[..., box.rows, box.columns].to(self.device))
         if self.radii[1] > SHARP_RADIUS:
-            self._add_hidden(box, light, Parts(split, radius))
-        # An empty part takes the other's radius, so that it adds no slice to its tile.
-        return Parts(split, torch.where(split[:, -1:] > 0, radius, radius.flip(0))), on_top
-
-    def _add_hidden(self, box: Box, light: Tensor, parts: Parts) -> None:
-        """A lens sees through the edge of a blurred foreground."""
-        guess, depth = self._layering.hidden(box)
-        (far, near), radius = parts.radius.split(1), self.radius(depth)
-        through = ramp(near, *SEE_THROUGH)
-        shows = ramp(near, SHARP_RADIUS, 1).lerp_(ramp(near - radius, *SEE_THROUGH), through)
-        guess, radius = light.lerp(guess, through), radius.mul_(through)
-        cover = parts.light[:1, -1:].add_(shows, alpha=HIDDEN_SHARE)
-        # A sliver of the far side tells little about it, so the guess takes over as the near side closes.
-        guessed = fade(cover, *SLIVERS).mul_(shows * through).maximum(HIDDEN_SHARE * shows / (cover + TINY))
-        parts.light[:1, :-1].addcmul_(guess, shows, value=HIDDEN_SHARE).lerp_(guess * cover, guessed)
-        far.lerp_(radius, guessed)
+            guess, depth = self._layering.hidden(box)
+            parts.add_hidden(light, guess, self.radius(depth))
+        return parts, on_top
 
     def _add_lights(self, box: Box, light: Tensor, parts: Parts) -> None:
         """What lamps lost to clipping, and the user's gain on lights."""
-        recovery, channels = self._recovery, self._channels
-        if not (recovery or self.lens.highlight_gain) or light[:, :channels].max() <= CLIPPED[0]:
+        recovery, gain, channels = self._recovery, self.lens.highlight_gain, self._channels
+        if not (recovery or gain) or light[:, :channels].max() <= CLIPPED[0]:
             return
         lights = Lights(*(resized_part(each, self.size, box)[:, :channels] for each in self._lights))
         blurred = smoothstep(parts.radius.abs(), SHARP_RADIUS, LIGHT_RADIUS)
-        lights.relight(
-            parts.light[:, :channels],
-            parts.light[:, channels, None],
-            light[:, :channels],
-            blurred,
-            recovery,
-            self.lens.highlight_gain,
-        )
+        lights.relight(parts.light[:, :channels], parts.light[:, channels, None], blurred, recovery, gain)
 
     def _developed(self, blurred: Tensor, light: Tensor, pixels: Tensor, radius: Tensor) -> Tensor:
         # Pixels that the lens left alone are passed through, free of rounding.

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..ops import TINY, blur, dilate, fade, look_up, masked_blur, smoothstep
+from ..ops import TINY, blur, cell_means, dilate, fade, look_up, masked_blur, smoothstep
 
 # The camera's shoulder: linear value x stands for x (1 + SHOULDER x^8) of light. It is undone after blurring, so an
 # even surface keeps its brightness.
@@ -71,10 +71,6 @@ def _inverse_gains(strength: float, device: torch.device) -> Tensor:
     return torch.from_numpy(np.interp(even * (1 + strength), even * gains, 1 / gains).astype(np.float32)).to(device)
 
 
-def clipped(linear: Tensor) -> Tensor:
-    return smoothstep(linear.amax(1, keepdim=True), *CLIPPED)
-
-
 class Lights(NamedTuple):
     """For clipped pixels: the hue of their glow, the RGB light that a lamp there has lost, and how surely it is one."""
 
@@ -82,22 +78,22 @@ class Lights(NamedTuple):
     lost: Tensor
     is_light: Tensor
 
-    def relight(
-        self, parts: Tensor, cover: Tensor, whole: Tensor, blurred: Tensor, recovery: float, gain: float
-    ) -> None:
-        """Changes the `parts` of the `whole` pixels in place, as far as each is `blurred`."""
-        share = blurred * clipped(whole)
+    def relight(self, parts: Tensor, cover: Tensor, blurred: Tensor, recovery: float, gain: float) -> None:
+        """Changes light that is premultiplied by `cover` in place, as far as it is `blurred`."""
+        whole = parts.sum(0, keepdim=True)
+        # A light belongs to the side that has most of its pixel, or a lit rim would lend discs to the background.
+        share = blurred * smoothstep(cover, 0.3, 0.7) * smoothstep(whole.amax(1, keepdim=True), *CLIPPED)
         burnt = smoothstep(whole.amin(1, keepdim=True), *BURNT)
         parts.lerp_(parts.mean(1, keepdim=True) * self.hue, share * burnt.mul_(min(1, recovery)))
         # The shoulder multiplies this again.
-        parts.addcmul_(share * cover, self.lost, value=recovery / (1 + SHOULDER * recovery))
+        parts.addcmul_(share, self.lost, value=recovery / (1 + SHOULDER * recovery))
         if gain:
             parts *= 1 + gain * share * self.is_light
 
 
 def find_lights(linear: Tensor) -> Lights:
     """From a small copy of the picture's RGB light."""
-    spots = clipped(linear)
+    spots = smoothstep(linear.amax(1, keepdim=True), *CLIPPED)
     # The first pixel around a spot is its antialiasing, which white paint has too.
     outside, halo = 1 - dilate(spots, 1), dilate(spots, 2 * GLOW_SIGMA)
     ring = outside * halo
@@ -114,4 +110,5 @@ def find_lights(linear: Tensor) -> Lights:
     lost = GLOW_GAIN * glow * smoothstep(core, 0.05, 0.4)
     lost = lost * (MAX_LAMP / (lost.amax(1, keepdim=True) + TINY)).clamp(max=1)
     is_night = fade(blur(linear.mean(1, keepdim=True), NIGHT_SIGMA), *NIGHT)
-    return Lights(tint / tint.mean(1, keepdim=True), lost * is_light * is_night, is_light)
+    fields = tint / tint.mean(1, keepdim=True), lost * is_light * is_night, is_light
+    return Lights(*(cell_means(each, 2) for each in fields))

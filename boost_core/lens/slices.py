@@ -15,6 +15,7 @@ from torch import Tensor
 
 from ..ops import Box, Size
 from .aperture import Aperture
+from .parts import HIDDEN_SHARE
 from .surfaces import MARGIN, TILE, Surfaces, radius_of
 
 # A slice is blurred on the coarsest grid on which its radius is at most this many cells. Past full HD, fewer are
@@ -23,8 +24,6 @@ MAX_RADIUS, LARGE_MAX_RADII = 12, {1: 4, 2: 6}
 FULL_HD = 1920 * 1080
 # Tiles blurred in one call: on a CPU few enough to stay in the cache, on a GPU enough to fill it.
 CPU_TILES, GPU_TILES = 16, 1024
-# What is hidden has this share of its pixel. A slice's opacity is relative, so it shows only where nothing else does.
-HIDDEN_SHARE = 2e-3
 
 
 @dataclass(frozen=True)

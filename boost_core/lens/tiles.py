@@ -10,8 +10,9 @@ from torch import Tensor
 from ..errors import is_out_of_memory
 from ..ops import Box, fade, white_level
 from ..settings import WRAPS
-from .compositing import SHARP_RADIUS
 from .exposure import Exposure
+from .parts import SHARP_RADIUS
+from .surfaces import TILE
 
 # A tile's side: on a CPU small enough that its memory is reused, on a GPU enough for 4K at once.
 CPU_SIDE, GPU_SIDE = 768, 3840
@@ -29,8 +30,9 @@ def render(exposure: Exposure, progress: Callable[[int, int], None] | None) -> t
     image, size = exposure.image, exposure.size
     result = torch.empty_like(image, dtype=image.dtype if white_level(image) > 1 else torch.float32)
     in_focus = torch.empty(size, device=image.device)
-    # Tiles start on the coarsest grid that any slice is blurred on, so that neighbours blur alike.
-    grid = 2 ** math.ceil(math.log2(max(16, exposure.largest_radius / 4)))
+    # Tiles start on the coarsest grid that any slice is blurred on, so that neighbours blur alike. A cat's eye
+    # changes from one of the slices' tiles to the next.
+    grid = 2 ** math.ceil(math.log2(max(TILE if exposure.lens.aperture.cats_eye else 16, exposure.largest_radius / 4)))
     near = exposure.radii[1]
     reach = exposure.largest_radius * (MARGIN_RADII if near > SHARP_RADIUS else 1) + 2
     margin = grid * math.ceil(reach / grid)

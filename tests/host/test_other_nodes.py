@@ -98,6 +98,7 @@ def test_a_wired_focus_mask_is_used_unless_it_is_empty_or_another_way_is_chosen(
 def test_the_lens_node_matches_python_gives_each_frame_its_grain_and_shows_its_radius(graph, depth, image):
     grainy = np.float32(image / 255 + np.random.default_rng(0).normal(0, 0.01, (*TRUTH.shape, 1))).clip(0, 1)
     options = {"blur": 4, "near_blur": 0.5, "far_blur": 2, "keep_matte_sharp": True, "highlight_recovery": 0.5}
+    options |= {"wrap": "x"}
     node = graph.add(
         "DepthBoostDepthOfField",
         image=graph.give(np.stack([grainy] * 2))[0],
