@@ -27,7 +27,7 @@ BOOSTING = {
     "snapping": ("merging.finishing.snap", lambda depth, picture, _: resize_depth(depth, Size.of(picture.shape))),
 }
 LENS = {
-    "antialiasing": ("layers.outlines.EXPLAINED", (2, 3)),
+    "antialiasing": ("layers.outlines.DISTINCT", (-2, -1)),
     "soft steps": ("layers.outlines.ESTIMATED", (2, 3)),
 }
 

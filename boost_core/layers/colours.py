@@ -15,7 +15,7 @@ STEP_RADIUS, LEAST_STEP = 14, 0.2
 # The far side's texture has this many times the variance of the near side's.
 FAR_VARIANCE = 2.5
 # Both sides show unmixed somewhere within this many cells. Light below the second is no highlight.
-CEILING_RADIUS, LEAST_CEILING = 4, 0.65
+CEILING_RADIUS, LEAST_CEILING = 4, 0.75
 
 
 class ColourLines(NamedTuple):
