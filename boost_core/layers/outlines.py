@@ -33,7 +33,7 @@ CONFUSED, DISTINCT = (0.2, 0.45), (0.1, 0.3)
 # In cells, strands take their sides from this radius: at this sigma, or ever more faintly at three and nine times it.
 SIDE_RADIUS, SIDE_SIGMA, SIDE_TAIL = 14, 2, 0.03
 # As shares of the step: a cell stops standing for a side this far from it, or on this steep a ramp.
-SIDE_DISTANCES, SIDE_SLOPES = (0.18, 0.38), (0.05, 0.2)
+SIDE_DISTANCES, SIDE_SLOPES = (0.06, 0.2), (0.05, 0.2)
 
 
 class Outlines(NamedTuple):
