@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from ..errors import is_out_of_memory
-from ..ops import Box, fade, white_level
+from ..ops import Box, fade, picked, white_level
 from ..settings import WRAPS
 from .exposure import Exposure
 from .parts import SHARP_RADIUS
@@ -68,10 +68,11 @@ def _wrapped(exposure: Exposure, margin: int) -> tuple[Exposure, Box]:
     """With the picture carried on around each border that wraps; and where it then lies."""
     size, (down, across) = exposure.size, (margin * wraps for wraps in WRAPS[exposure.lens.wrap])
     if down or across:
-        rows = torch.arange(-down, size.height + down)[:, None] % size.height
+        rows = torch.arange(-down, size.height + down) % size.height
         columns = torch.arange(-across, size.width + across) % size.width
-        matte = None if exposure.matte is None else exposure.matte[..., rows, columns]
-        image, depth = exposure.image[rows, columns], exposure.depth[..., rows, columns]
+        matte = None if exposure.matte is None else picked(exposure.matte, rows, columns)
+        image = picked(exposure.image.movedim(2, 0)[None], rows, columns)[0].movedim(0, 2)
+        depth = picked(exposure.depth, rows, columns)
         exposure = replace(exposure, image=image, depth=depth, matte=matte)
     return exposure, Box(down, across, *size)
 

@@ -47,7 +47,7 @@ from .points import value_at
 from .poisson import integrate, rise
 from .pooling import cell_means, window_means
 from .srgb import decode, encode
-from .strips import home_of, in_strips, resized_part, sampled, strip_rows, strips_of
+from .strips import home_of, in_strips, picked, resized_part, sampled, strip_rows, strips_of
 from .versions import check_torch
 
 check_torch()
@@ -86,6 +86,7 @@ __all__ = [
     "masked_blur",
     "mean",
     "one_each",
+    "picked",
     "push_pull",
     "ramp",
     "resample",

@@ -79,7 +79,14 @@ class _Taps(NamedTuple):
 
 def sampled(values: Tensor, size: Size) -> Tensor:
     """Single pixels of (N, C, H, W) of any type, evenly spread."""
-    for axis, side in zip((2, 3), size, strict=True):
-        places = torch.arange(1, 2 * side, 2, device=values.device) * values.shape[axis] // (2 * side)
-        values = values[:, :, places] if axis == 2 else values[..., places]
-    return values
+    rows, columns = (
+        torch.arange(1, 2 * side, 2, device=values.device) * whole // (2 * side)
+        for whole, side in zip(values.shape[2:], size, strict=True)
+    )
+    return picked(values, rows, columns)
+
+
+def picked(values: Tensor, rows: Tensor, columns: Tensor) -> Tensor:
+    """These rows and columns of (N, C, H, W). An older torch cannot index sixteen bits without a sign."""
+    bits = values.view(torch.int16) if values.dtype == torch.uint16 else values
+    return bits[:, :, rows][..., columns].view(values.dtype)
