@@ -22,7 +22,6 @@ from ..boost_core.lens import (
 )
 from ..boost_core.ops import Pictures, Size, one_each
 from ..boost_core.outputs import show_image
-from ..boost_core.settings import WRAPS
 from ..models.outline_network import find_outlines
 from . import sockets
 from .host import display, io, memory
@@ -140,14 +139,7 @@ class DepthBoostDepthOfField(io.ComfyNode):
                     advanced=True,
                     tooltip="Another number gives other grain. Each frame of a batch gets its own.",
                 ),
-                io.Combo.Input(
-                    "wrap",
-                    options=list(WRAPS),
-                    default=Lens.wrap,
-                    optional=True,
-                    advanced=True,
-                    tooltip="x for a 360 photo, xy for a tiling texture: the blur then leaves no seam.",
-                ),
+                sockets.wrap_input(Lens.wrap, "the blur then leaves no seam"),
             ],
             outputs=[
                 io.Image.Output("image", tooltip="The image through the lens."),

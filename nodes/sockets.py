@@ -52,6 +52,11 @@ def choice(name: str, options: Iterable[str], tooltip: str, default: str | None 
     return io.Combo.Input(name, options=options, default=default or options[0], tooltip=tooltip, advanced=advanced)
 
 
+def wrap_input(default: str, effect: str) -> Any:
+    tooltip = f"x for a 360 photo, xy for a tiling texture: {effect}."
+    return io.Combo.Input("wrap", options=list(WRAPS), default=default, optional=True, advanced=True, tooltip=tooltip)
+
+
 def image_input() -> Any:
     return io.Image.Input("image", tooltip="The photo, at its full size.")
 
@@ -88,14 +93,7 @@ def framing_inputs() -> list[Any]:
             optional=True,
             tooltip="Load Image's mask: white where the image is transparent. Those pixels become the farthest.",
         ),
-        io.Combo.Input(
-            "wrap",
-            options=list(WRAPS),
-            default=Settings.wrap,
-            optional=True,
-            advanced=True,
-            tooltip="x for a 360 photo, xy for a tiling texture: the map then has no seam.",
-        ),
+        wrap_input(Settings.wrap, "the map then has no seam"),
         io.Boolean.Input(
             "flatten_blanks",
             default=Settings.flatten_blanks,
