@@ -11,14 +11,15 @@ if TYPE_CHECKING:
     from .api.lens import defocus, depth_of_field
     from .api.outputs import to_grey, to_mask
     from .api.tools import edit_depth, to_height, to_normals
-    from .api.video import boost_video, depth_from_clip, save_depth_video
-    from .boost_core.backend import Backend
+    from .api.video import boost_video, save_depth_video
+    from .boost_core.clips import depth_from_clip
     from .boost_core.depth_map import DepthMap, depth_from_image
     from .boost_core.errors import DepthBoostError
+    from .boost_core.estimating import Backend
     from .boost_core.lens import Aperture
     from .boost_core.settings import Settings
     from .boost_core.spec import BackendSpec
-    from .files.depth_files import load_depth, save_depth
+    from .files.depth.maps import load_depth, save_depth
     from .models.load import load_backend
     from .models.mergers import load_merger
 
@@ -57,13 +58,13 @@ _HOMES = {
     "api.outputs": ("to_grey", "to_mask"),
     "api.tools": ("edit_depth", "to_height", "to_normals"),
     "api.video": ("boost_video", "depth_from_clip", "save_depth_video"),
-    "boost_core.backend": ("Backend",),
+    "boost_core.estimating": ("Backend",),
     "boost_core.depth_map": ("depth_from_image", "DepthMap"),
     "boost_core.errors": ("DepthBoostError",),
     "boost_core.lens": ("Aperture",),
     "boost_core.settings": ("Settings",),
     "boost_core.spec": ("BackendSpec",),
-    "files.depth_files": ("load_depth", "save_depth"),
+    "files.depth.maps": ("load_depth", "save_depth"),
     "models.load": ("load_backend",),
     "models.mergers": ("load_merger",),
 }

@@ -7,9 +7,9 @@ from typing import cast
 
 import torch
 
-from ..boost_core.backend import Backend
 from ..boost_core.depth_map import DepthMap, as_depth_maps
 from ..boost_core.errors import DepthBoostError
+from ..boost_core.estimating import Backend
 from ..boost_core.merging import Merger
 from ..boost_core.ops import Array, Pictures, as_masks, like
 from ..boost_core.pipeline import Callbacks, boost_pictures, plan_pictures

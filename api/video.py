@@ -6,10 +6,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..boost_core.backend import Backend
 from ..boost_core.clips import Footage, depth_from_clip
 from ..boost_core.depth_map import DepthMap
 from ..boost_core.errors import DepthBoostError, check_choice
+from ..boost_core.estimating import Backend
 from ..boost_core.merging import Merger
 from ..boost_core.ops import Array, Size
 from ..boost_core.outputs import to_grey
@@ -17,10 +17,10 @@ from ..boost_core.pipeline import boost_frames
 from ..boost_core.settings import DEFAULT_PRESET, Settings, settings_of
 from ..boost_core.spec import POLARITIES
 from ..files.atomic import check_new, check_writable, publish, temporary_for
-from ..files.video import Video
-from ..files.video_frames import VideoFrame
-from ..files.video_spool import array_spool, depth_spool
-from ..files.video_writing import depth_tags, write_depth_video
+from ..files.video.frames import VideoFrame
+from ..files.video.reading import Video
+from ..files.video.spool import array_spool, depth_spool
+from ..files.video.writing import depth_tags, write_depth_video
 from ..models.catalogue import DEFAULT_MERGER, DEFAULT_MODEL
 from ..models.outline_network import find_outlines
 from .boosting import callbacks_of, networks_of

@@ -17,7 +17,7 @@ from depth_boost import boost
 from depth_boost.evaluation.datasets import find_scenes
 from depth_boost.evaluation.metrics import score
 from depth_boost.evaluation.report import mean_row, table
-from depth_boost.files.images import read_image
+from depth_boost.files.photos.images import read_image
 
 import replay  # isort: skip (it is found through `common`)
 

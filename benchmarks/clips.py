@@ -15,7 +15,7 @@ import torch.nn.functional as F
 from common import cached_backend, hardware
 
 from depth_boost import Backend, BackendSpec, boost_maps, boost_video, save_depth_video, to_grey
-from depth_boost.files.video import Video
+from depth_boost.files.video.reading import Video
 from depth_boost.models.outline_network import OutlineNetwork
 
 SPEC = BackendSpec(384, 32, attention_share=0.1)

@@ -14,7 +14,7 @@ import torch
 
 import depth_boost
 from depth_boost.files.example import EXAMPLE_PHOTO
-from depth_boost.files.images import read_image
+from depth_boost.files.photos.images import read_image
 from depth_boost.models.catalogue import MODELS
 
 # The benchmarks use the tests' stand-in networks and their ComfyUI.

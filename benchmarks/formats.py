@@ -11,11 +11,12 @@ import tifffile
 from common import photo
 
 from depth_boost import depth_from_image, load_depth
-from depth_boost.files.depth_files import encode_depth
+from depth_boost.files.depth.maps import encode_depth
 from depth_boost.files.formats import DepthFormat
-from depth_boost.files.images import read_image
-from depth_boost.files.photo import Photo
-from depth_boost.files.pictures_out import encode_photo
+from depth_boost.files.photos.colour import for_networks
+from depth_boost.files.photos.images import read_image
+from depth_boost.files.photos.photo import Photo
+from depth_boost.files.photos.writing import encode_photo
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--size", type=int, nargs=2, default=(4000, 6000), metavar=("HEIGHT", "WIDTH"))
@@ -52,7 +53,7 @@ with tempfile.TemporaryDirectory() as folder:
         row(f"Read {name}", seconds(read_image, path), known and seconds(cv2.imread, str(path), -1))
     tifffile.imwrite(path := Path(folder, "lzw.tif"), deep, compression="lzw", predictor=True)
     row("Read 16-bit LZW .tif", seconds(read_image, path), seconds(cv2.imread, str(path), -1))
-    row("Show a plate to the network", seconds(lambda: Photo(light).shown))
+    row("Show a plate to the network", seconds(lambda: for_networks(Photo(light))))
     for form in map(DepthFormat, ("png", "exr-distance")):
         path = Path(folder, f"depth{form.suffix}")
         row(f"Save depth, {form.name}", seconds(lambda: path.write_bytes(encode_depth(depth, form))))  # noqa: B023

@@ -10,7 +10,7 @@ from scipy import ndimage
 
 from depth_boost import boost, defocus, depth_of_field
 from depth_boost.evaluation.report import table
-from depth_boost.files.images import read_image
+from depth_boost.files.photos.images import read_image
 
 BORDER = 20
 # The radius of the disc that blurred the backgrounds of the true pictures of hair, and how far around hair is judged.

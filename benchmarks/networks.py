@@ -15,7 +15,7 @@ from depth_boost import boost, boost_maps, load_backend, save_depth
 from depth_boost.boost_core.ops import Pictures, Size, resize, resize_depth
 from depth_boost.boost_core.outlines import snap
 from depth_boost.evaluation.datasets import find_scenes
-from depth_boost.files.images import read_image
+from depth_boost.files.photos.images import read_image
 from depth_boost.models.catalogue import MODELS
 from depth_boost.models.depth_anything import configuration
 from depth_boost.models.locate import fetch

@@ -18,7 +18,7 @@ from depth_boost.boost_core.planning.base import MAX_INPUT_SIDE
 from depth_boost.evaluation.datasets import find_scenes, known
 from depth_boost.evaluation.metrics import edge_f1, normalise, score
 from depth_boost.evaluation.report import mean_row, table
-from depth_boost.files.images import read_image
+from depth_boost.files.photos.images import read_image
 from depth_boost.models.outline_network import find_outlines
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -9,7 +9,7 @@ from scipy import ndimage
 
 from depth_boost import boost
 from depth_boost.evaluation.report import mean_row, table
-from depth_boost.files.images import read_image
+from depth_boost.files.photos.images import read_image
 
 # As shares of the short side: the band reaches this far past the matte's soft part, and each side's depth is read
 # from twice as far out, averaged over the two sigmas.

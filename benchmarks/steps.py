@@ -15,7 +15,7 @@ def _unchanged(values, *_, **__):
 
 # What to replace, below `depth_boost.boost_core`, and with what.
 BOOSTING = {
-    "crop sharpening": ("estimate._sharpened", _unchanged),
+    "crop sharpening": ("estimating.crops._sharpened", _unchanged),
     "mirroring": ("planning.tiling.Patch", lambda box, inputs, mirrored: Patch(box, inputs)),
     "terrace removal": ("merging.levels.without_terraces", _unchanged),
     "distrust": ("merging.closed_form.DISTRUST", 0),

@@ -11,7 +11,7 @@ from silhouettes import against_matte
 from depth_boost import boost
 from depth_boost.evaluation.metrics import resample
 from depth_boost.evaluation.report import table
-from depth_boost.files.images import read_image
+from depth_boost.files.photos.images import read_image
 
 # Lengths are in pixels at this short side. The subject is solid from this far within its outline.
 SIDE, MARGIN = 512, 15

@@ -13,11 +13,10 @@ from typing import NamedTuple, TypeVar
 import torch
 from torch import Tensor
 
-from .backend import Backend
-from .clips import Footage, Spool, Unsteady, estimate_together, find_shots, frames_at_once, steady
+from .clips import Footage, Spool, Unsteady, find_shots, steady
 from .depth_map import DepthMap
 from .errors import DepthBoostError, check_range
-from .estimate import Estimates, Estimator
+from .estimating import Backend, Estimates, Estimator, estimate_together, pictures_at_once
 from .framing import on_grey
 from .merging import Boosted, Draft, Merger, finish, merge, own_draft, reframed, with_strength
 from .notices import notify
@@ -247,7 +246,7 @@ def _estimated(
 
     for job in jobs:
         if isinstance(estimator, Backend):
-            group = [job, *islice(jobs, frames_at_once(job.plan, estimator) - 1)]
+            group = [job, *islice(jobs, pictures_at_once(job.plan, estimator) - 1)]
             estimates = estimate_together([(each.shown, each.plan) for each in group], estimator, advance)
             yield from zip(group, estimates, strict=True)
         else:

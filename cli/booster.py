@@ -20,8 +20,8 @@ from .options import note_overspending, settings_from
 from .progress import bar
 
 if TYPE_CHECKING:
-    from ..boost_core.backend import Backend
     from ..boost_core.depth_map import DepthMap
+    from ..boost_core.estimating import Backend
     from ..boost_core.merging import Merger
     from ..boost_core.pipeline import Callbacks
     from ..boost_core.planning import ImagePlan

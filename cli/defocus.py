@@ -11,12 +11,11 @@ import numpy as np
 from .. import __version__
 from ..boost_core.errors import DepthBoostError
 from ..files.atomic import check_new, check_writable, digest, file_digest
-from ..files.colour import curve_of
-from ..files.formats import PHOTO_FORMATS
-from ..files.images import mention_gain_map, read_image, read_mask
-from ..files.photo import Photo, split_alpha, straight, unpremultiplied, with_type
-from ..files.pictures_out import check_holds, encode_photo
-from ..files.record import is_video
+from ..files.formats import PHOTO_FORMATS, is_video
+from ..files.photos.colour import curve_of, for_networks
+from ..files.photos.images import mention_gain_map, read_image, read_mask
+from ..files.photos.photo import Photo, split_alpha, straight, unpremultiplied, with_type
+from ..files.photos.writing import check_holds, encode_photo
 from .batch import work_through
 from .booster import Booster
 from .options import depth_from, focus_from, given_files, lens_from
@@ -105,7 +104,7 @@ def _defocus(photo: Photo, options: Namespace, booster: Booster, label: str) -> 
         # With a blank map first, so that a bad value is refused before the network runs.
         exposure(photo.pixels, np.zeros(photo.pixels.shape[:2], np.float32))
         seen = Photo(with_type(straight(photo).pixels, np.float32)) if options.linear else photo
-        depth = booster.boost(seen.shown, label)
+        depth = booster.boost(for_networks(seen), label)
 
     def blurred(pixels: np.ndarray) -> np.ndarray:
         return np.asarray(develop(exposure(pixels, depth, device=device), pixels).image)

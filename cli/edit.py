@@ -5,7 +5,7 @@ from argparse import Namespace
 from ..boost_core.errors import DepthBoostError
 from ..boost_core.tools import Edit
 from ..files.atomic import check_new, write_new
-from ..files.images import check_header, read_image, read_mask
+from ..files.photos.images import check_header, read_mask, read_srgb
 from .options import depth_from, format_from
 
 
@@ -16,10 +16,10 @@ def main(options: Namespace) -> None:
     mask = read_mask(options.mask)
     if not mask.any():
         raise DepthBoostError(f"{options.mask} is black all over. Paint it white on what to repair.")
-    photo = read_image(options.image).shown if options.image else None
+    photo = read_srgb(options.image) if options.image else None
 
     from ..api.tools import edit_depth
-    from ..files.depth_files import encode_depth
+    from ..files.depth.maps import encode_depth
 
     edited = edit_depth(depth_from(options, options.depth), mask, image=photo, **vars(edit))
     print(write_new(options.output, encode_depth(edited, form)))

@@ -12,9 +12,9 @@ from ..boost_core.errors import DepthBoostError
 from ..evaluation.datasets import Scene, find_scenes
 from ..evaluation.report import contact_sheet, mean_row, table
 from ..files.atomic import check_writable, write_atomically, write_new
-from ..files.depth_files import encode_depth
+from ..files.depth.maps import encode_depth
 from ..files.formats import DepthFormat
-from ..files.images import read_image
+from ..files.photos.images import read_srgb
 from .booster import Booster
 from .options import depth_from
 from .results import Results
@@ -84,7 +84,7 @@ def _boosted_map(scene: Scene, booster: Booster, results: Results) -> Path:
     job = results.job(source, booster.identity, form)
     if job.finished:
         return job.paths[0]
-    pixels = read_image(scene.image).shown
+    pixels = read_srgb(scene.image)
     cost = plan(pixels, booster.networks[1].spec, booster.settings)[0].cost
     start = time.perf_counter()
     depth = booster.boost(pixels, scene.name)

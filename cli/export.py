@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from ..files.atomic import check_new, write_new
-from ..files.images import check_header
+from ..files.photos.images import check_header
 from .options import depth_from, format_from
 
 
@@ -11,6 +11,6 @@ def main(options: Namespace) -> None:
     form = format_from(options, options.output.suffix.lower().lstrip("."))
     check_new(options.output, form.suffix)
     check_header(options.depth)
-    from ..files.depth_files import encode_depth
+    from ..files.depth.maps import encode_depth
 
     print(write_new(options.output, encode_depth(depth_from(options, options.depth), form)))

@@ -7,8 +7,8 @@ import numpy as np
 from ..boost_core.errors import DepthBoostError
 from ..boost_core.tools import Relief
 from ..files.atomic import check_new, write_new
-from ..files.images import check_header
-from ..files.png import encode_png
+from ..files.photos.images import check_header
+from ..files.photos.png import encode_png
 from ..files.record import record_text
 from .options import depth_from
 
@@ -24,7 +24,7 @@ def main(options: Namespace) -> None:
     check_header(options.depth)
 
     from ..boost_core.outputs import to_height, to_normals
-    from ..files.depth_files import save_depth
+    from ..files.depth.maps import save_depth
 
     height = to_height(depth_from(options, options.depth), relief)
     if options.output:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ..boost_core.notices import notify
 from ..boost_core.settings import Settings, settings_of
 from ..files.formats import DepthFormat, choose_format
-from ..files.images import read_mask
+from ..files.photos.images import read_mask
 from .sources import InputFile, companion
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def format_from(options: Namespace, default: str = "png") -> DepthFormat:
 
 
 def depth_from(options: Namespace, path: Path) -> "DepthMap":
-    from ..files.depth_files import load_depth
+    from ..files.depth.maps import load_depth
 
     return load_depth(path, options.kind, options.polarity, channel=options.channel)
 

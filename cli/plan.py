@@ -2,12 +2,12 @@
 
 from argparse import Namespace
 
-from ..files.images import read_image
+from ..files.photos.images import read_srgb
 from .options import note_overspending, settings_from
 
 
 def main(options: Namespace) -> None:
-    settings, pixels = settings_from(options), read_image(options.image).shown
+    settings, pixels = settings_from(options), read_srgb(options.image)
     from ..boost_core.ops import Pictures
     from ..boost_core.pipeline import plan_pictures
     from ..boost_core.planning import cost_in_words

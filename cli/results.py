@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..files.atomic import check_unlocked, digest, file_digest, move_if_free, move_over, temporary_for
 from ..files.formats import DepthFormat
-from ..files.images import is_whole
+from ..files.photos.images import is_whole
 from .paths import real_path
 from .sources import InputFile, record_of, result_names
 

@@ -6,9 +6,8 @@ from pathlib import Path
 from ..boost_core.errors import check_range
 from ..files.atomic import check_writable, digest, file_digest
 from ..files.example import EXAMPLE_PHOTO
-from ..files.formats import DepthFormat
-from ..files.images import check_header, read_image, read_mask
-from ..files.record import VIDEO_SUFFIXES, is_video
+from ..files.formats import VIDEO_SUFFIXES, DepthFormat, is_video
+from ..files.photos.images import check_header, read_mask, read_srgb
 from .batch import work_through
 from .booster import Booster
 from .options import depth_from, format_from, given_files
@@ -55,10 +54,10 @@ def _boost(job: Job, files: dict[str, Path], pictures: list[str], booster: Boost
     """The depth file, then each of the pictures."""
     from torch import Tensor
 
-    from ..files.depth_files import encode_depth
+    from ..files.depth.maps import encode_depth
     from .pictures import colour_preview, draw_stages, encode_picture
 
-    options, pixels = booster.options, read_image(job.source.path).shown
+    options, pixels = booster.options, read_srgb(job.source.path)
     drawn: dict[str, Tensor] = {}
     depth = booster.boost(
         pixels,

@@ -11,8 +11,10 @@ from typing import Any, NamedTuple
 from ..boost_core.errors import DepthBoostError
 from ..boost_core.notices import notify
 from ..files.atomic import file_digest, shortened
-from ..files.images import SUFFIXES, UNREAD_SUFFIXES
-from ..files.record import read_record
+from ..files.formats import is_video
+from ..files.photos.images import SUFFIXES, UNREAD_SUFFIXES, opened
+from ..files.record import RECORD, parse_record
+from ..files.video.reading import read_tags
 from .paths import WILDCARDS, real_path
 
 PICTURE_SUFFIXES = SUFFIXES | UNREAD_SUFFIXES
@@ -52,6 +54,13 @@ def find_sources(inputs: Sequence[Path], suffixes: Collection[str] = PICTURE_SUF
 def check_matched(path: Path) -> None:
     if not os.path.lexists(path) and any(letter in str(path) for letter in WILDCARDS):
         raise DepthBoostError(f"No file matches {path}. Check the folder and the extension.")
+
+
+def read_record(path: Path) -> dict[str, Any]:
+    if is_video(path):
+        return parse_record(read_tags(path).get(RECORD))
+    with opened(path) as (file, _):
+        return parse_record(file.record)
 
 
 def record_of(path: Path) -> dict[str, Any]:

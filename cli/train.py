@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from ..boost_core.errors import check_range
 from ..files.atomic import check_writable
-from ..files.images import SUFFIXES
+from ..files.photos.images import SUFFIXES
 from .parser import TRAININGS
 from .sources import find_sources
 

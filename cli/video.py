@@ -16,9 +16,8 @@ import numpy as np
 from ..boost_core.errors import DepthBoostError
 from ..boost_core.spec import POLARITIES
 from ..files.atomic import digest, file_digest, move_over, temporary_for, write_atomically
-from ..files.formats import DepthFormat
-from ..files.images import check_header, is_whole, read_image
-from ..files.record import is_video
+from ..files.formats import DepthFormat, is_video
+from ..files.photos.images import check_header, is_whole, read_srgb
 from .booster import Booster
 from .options import format_from
 from .progress import bar
@@ -49,8 +48,8 @@ def clips_among(sources: Sequence[InputFile]) -> dict[InputFile, list[InputFile]
 
 def run_video(options: Namespace, source: InputFile, booster: Booster) -> Path | None:
     """An MP4, or with --format a folder of numbered frames. None if that is there already."""
-    from ..files.video import Video
-    from ..files.video_frames import VideoFrame
+    from ..files.video.frames import VideoFrame
+    from ..files.video.reading import Video
 
     _check_options(options)
     form = format_from(options) if options.format or options.near or options.far else None
@@ -65,7 +64,7 @@ def run_video(options: Namespace, source: InputFile, booster: Booster) -> Path |
         return None
 
     from ..boost_core.outputs import to_grey
-    from ..files.video_writing import depth_tags, write_depth_video
+    from ..files.video.writing import depth_tags, write_depth_video
 
     with temporary_for(job.paths[0]) as temporary, work as boosted:
         greys = ((frame, to_grey(depth).numpy()) for frame, depth in boosted)
@@ -85,10 +84,10 @@ def run_frames(options: Namespace, sources: Sequence[InputFile], booster: Booste
     if all(job.finished for job in jobs):
         return None
 
-    from ..files.depth_files import encode_depth
+    from ..files.depth.maps import encode_depth
 
     def read(job: Job) -> np.ndarray:
-        return read_image(job.source.path).shown
+        return read_srgb(job.source.path)
 
     with boosting(
         jobs, read, sources[0].path.resolve().parent.name, booster, options.output, options.strength
@@ -99,7 +98,7 @@ def run_frames(options: Namespace, sources: Sequence[InputFile], booster: Booste
 
 
 def is_finished(job: Job) -> bool:
-    from ..files.video import is_whole_video
+    from ..files.video.reading import is_whole_video
 
     (path,) = job.paths
     return job.is_at(path) and is_whole_video(path)
@@ -117,7 +116,7 @@ def boosting(
     """Gives each frame with its map, and shows progress. Shots wait in `folder`, since /tmp may be memory."""
     from ..boost_core.clips import Footage
     from ..boost_core.pipeline import Callbacks, boost_frames
-    from ..files.video_spool import depth_spool
+    from ..files.video.spool import depth_spool
     from ..models.outline_network import find_outlines
 
     merger, backend = booster.networks
@@ -172,7 +171,7 @@ def _write_frames(
         return folder / f"{folder.name}_{number:0{DIGITS}}{form.suffix}"
 
     def encoded(boosted: Iterator[tuple[Frame, "DepthMap"]]) -> Iterator[tuple[int, bytes]]:
-        from ..files.depth_files import encode_depth
+        from ..files.depth.maps import encode_depth
 
         for number, (_, depth) in enumerate(boosted, 1):
             yield number, encode_depth(depth, form, None, **job.marks)

@@ -13,9 +13,10 @@ import numpy as np
 from ..boost_core.errors import DepthBoostError
 from ..boost_core.spec import Kind
 from ..files.atomic import temporary_for
-from ..files.colour import hdr_curve
-from ..files.masks import mask_of
-from ..files.record import is_video, record_text
+from ..files.formats import is_video
+from ..files.photos.colour import hdr_curve
+from ..files.photos.masks import mask_of
+from ..files.record import record_text
 from .booster import Booster
 from .options import focus_from, lens_from
 from .progress import bar
@@ -25,8 +26,8 @@ from .video import boosting, is_finished
 
 if TYPE_CHECKING:
     from ..boost_core.depth_map import DepthMap
-    from ..files.video import Video
-    from ..files.video_frames import VideoFrame
+    from ..files.video.frames import VideoFrame
+    from ..files.video.reading import Video
 
 
 def video_files(options: Namespace) -> dict[str, Path]:
@@ -42,8 +43,8 @@ def video_files(options: Namespace) -> dict[str, Path]:
 
 def defocus_video(options: Namespace, job: Job, booster: Booster) -> Path | None:
     """None if the result is there already."""
-    from ..files.video import Video
-    from ..files.video_frames import VideoFrame
+    from ..files.video.frames import VideoFrame
+    from ..files.video.reading import Video
 
     if is_finished(job):
         return None
@@ -54,7 +55,7 @@ def defocus_video(options: Namespace, job: Job, booster: Booster) -> Path | None
     mattes = (mask_of(frame.deep_pixels()) for frame in Video(options.matte)) if options.matte else repeat(None)
 
     from ..boost_core.lens import expose
-    from ..files.video_writing import write_colour_video
+    from ..files.video.writing import write_colour_video
     from ..models.outline_network import find_outlines
 
     # With a blank map first, so that a bad value is refused before the network runs.
@@ -74,7 +75,7 @@ def _given_depth(video: "Video", options: Namespace) -> Iterator[tuple["VideoFra
     import torch
 
     from ..boost_core.clips import depth_from_frame
-    from ..files.video import Video
+    from ..files.video.reading import Video
 
     # Our own depth videos say what they hold.
     polarity = record_of(options.depth).get("polarity")

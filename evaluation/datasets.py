@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..boost_core.errors import DepthBoostError
-from ..files.images import opened, read_image
+from ..files.photos.images import opened, read_image
 
 
 class Scene(NamedTuple):

@@ -9,8 +9,8 @@ from PIL import Image, ImageDraw
 from ..boost_core.depth_map import DepthMap
 from ..boost_core.ops import Pictures, Size, resize
 from ..boost_core.outputs import colourise, show_depth, show_picture
-from ..files.images import read_image
-from ..files.png import encode_png
+from ..files.photos.images import read_image
+from ..files.photos.png import encode_png
 from ..files.record import record_text
 from .datasets import Scene
 

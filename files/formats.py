@@ -1,6 +1,7 @@
 """The ways in which a depth map or a photo can be saved. No torch, so that `--help` is instant."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from ..boost_core.errors import DepthBoostError, check_choice
@@ -10,6 +11,7 @@ from ..boost_core.spec import KINDS, Kind
 FORMATS = ("png", "png-near-black", "exr", "exr-distance")
 # Each format for photos, and its extensions, the usual one first.
 PHOTO_FORMATS = {"png": (".png",), "jpeg": (".jpg", ".jpeg"), "tiff": (".tif", ".tiff"), "exr": (".exr",)}
+VIDEO_SUFFIXES = {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mts", ".m2ts", ".mpg", ".mpeg", ".mxf", ".wmv"}
 # The distances given to a map that has none of its own.
 NEAR, FAR = 1.0, 10.0
 
@@ -40,6 +42,10 @@ class DepthFormat:
         if not 0 < near < far < float("inf"):
             raise DepthBoostError(f"Distances need 0 < near < far; near is {near:g} and far is {far:g}.")
         return near, far
+
+
+def is_video(path: Path) -> bool:
+    return path.suffix.lower() in VIDEO_SUFFIXES
 
 
 def choose_format(

@@ -1,18 +1,11 @@
 """The JSON record in each file that we write, which says what it holds and what it was made from. No torch."""
 
 import json
-from pathlib import Path
 from typing import Any
 
-from .images import opened
-from .photo import RECORD
-
+# The record's PNG text key and EXR attribute. In a JPEG's comment and a TIFF's Software tag, it is the first word.
+RECORD = "depth_boost"
 VERSION = 1
-VIDEO_SUFFIXES = {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mts", ".m2ts", ".mpg", ".mpeg", ".mxf", ".wmv"}
-
-
-def is_video(path: Path) -> bool:
-    return path.suffix.lower() in VIDEO_SUFFIXES
 
 
 def record_text(**fields: object) -> dict[str, str]:
@@ -27,10 +20,6 @@ def parse_record(text: str | None) -> dict[str, Any]:
         return {}
 
 
-def read_record(path: Path) -> dict[str, Any]:
-    if is_video(path):
-        from .video import read_tags
-
-        return parse_record(read_tags(path).get(RECORD))
-    with opened(path) as (file, _):
-        return parse_record(file.record)
+def record_in(remark: str) -> str | None:
+    name, _, text = remark.partition(" ")
+    return text if name == RECORD else None

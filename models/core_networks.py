@@ -7,8 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..boost_core.backend import Backend
 from ..boost_core.errors import DepthBoostError
+from ..boost_core.estimating import Backend
 from ..boost_core.ops import constant
 from ..boost_core.spec import BackendSpec
 from .catalogue import IMAGENET_DEVIATION, IMAGENET_MEAN

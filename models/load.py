@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import torch
 from torch import Tensor
 
-from ..boost_core.backend import Backend
 from ..boost_core.errors import DepthBoostError
+from ..boost_core.estimating import Backend
 from .catalogue import DEFAULT_MODEL, MODELS
 from .checkpoint import identify, read_tensors, reading
 from .describe import describe, model_named

@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from ..boost_core.backend import Backend
+from ..boost_core.estimating import Backend
 from ..boost_core.notices import notify
 from ..boost_core.spec import BackendSpec
 from . import cpu_kernels

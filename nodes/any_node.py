@@ -8,7 +8,7 @@ from torch import Tensor
 
 from ..boost_core.depth_map import raw_map
 from ..boost_core.errors import MAX_PASSES, DepthBoostError, check_range
-from ..boost_core.estimate import Estimates, cut_crops
+from ..boost_core.estimating import Estimates, cut_crops
 from ..boost_core.ops import Pictures, as_batch
 from ..boost_core.pipeline import plan_pictures, run_plans
 from ..boost_core.planning import ImagePlan, Plan

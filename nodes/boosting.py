@@ -5,7 +5,7 @@ from typing import Any
 from torch import Tensor
 
 from ..boost_core.depth_map import DepthMap
-from ..boost_core.estimate import Estimates
+from ..boost_core.estimating import Estimates
 from ..boost_core.merging import Draft
 from ..boost_core.outputs import preview_size, show_depth, show_views
 from ..boost_core.pipeline import Callbacks, boost_pictures, double_estimate, draft_of, merge_patches

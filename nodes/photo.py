@@ -3,7 +3,7 @@
 import torch
 
 from ..boost_core.ops import as_batch, as_unit_floats
-from ..files.images import SUFFIXES, mention_gain_map, read_image
+from ..files.photos.images import SUFFIXES, mention_gain_map, read_srgb
 from .host import folders, io
 from .host.example import EXAMPLE, place_example
 from .sockets import CATEGORY
@@ -39,7 +39,7 @@ class DepthBoostPhoto(io.ComfyNode):
     @classmethod
     def execute(cls, photo: str) -> io.NodeOutput:
         path = folders.input_path(photo)
-        pixels = as_unit_floats(as_batch(read_image(path).shown))
+        pixels = as_unit_floats(as_batch(read_srgb(path)))
         mention_gain_map(path)
         channels = pixels.shape[3]
         transparency = 1 - pixels[..., -1] if channels in (2, 4) else torch.zeros(pixels.shape[:3])

@@ -9,10 +9,10 @@ from ..boost_core.errors import check_range
 from ..boost_core.ops import Pictures, view
 from ..boost_core.outputs import preview_size, show_depth
 from ..files.atomic import write_new
-from ..files.depth_files import encode_depth, load_depth
+from ..files.depth.maps import encode_depth, load_depth
 from ..files.example import EXAMPLE_PHOTO
 from ..files.formats import FAR, FILE_KINDS, FORMATS, NEAR, DepthFormat, FileKind
-from ..files.images import HEIF_SUFFIXES, SUFFIXES, read_image
+from ..files.photos.images import HEIF_SUFFIXES, SUFFIXES, read_image
 from . import sockets
 from .host import display, folders, io, ui
 from .sockets import CATEGORY, choice, number

@@ -8,15 +8,7 @@ from ..boost_core.depth_map import DepthMap
 from ..boost_core.ops import Pictures, as_masks
 from ..boost_core.outputs import edit_maps, show_depth, to_height, to_normals
 from ..boost_core.settings import WRAPS
-from ..boost_core.tools import (
-    ACTIONS,
-    CONVENTIONS,
-    MAX_NORMAL_STRENGTH,
-    MAX_PERCENT,
-    MIN_RADIUS_PERCENT,
-    Edit,
-    Relief,
-)
+from ..boost_core.tools import ACTIONS, CONVENTIONS, MAX_NORMAL_STRENGTH, MAX_PERCENT, MIN_RADIUS_PERCENT, Edit, Relief
 from ..models.outline_network import find_outlines
 from . import sockets
 from .host import display, io, memory

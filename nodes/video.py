@@ -17,10 +17,10 @@ from ..boost_core.pipeline import Callbacks, boost_frames
 from ..boost_core.settings import Settings, settings_of
 from ..boost_core.spec import POLARITIES
 from ..files.atomic import publish, temporary_for
-from ..files.video import Video
-from ..files.video_frames import VideoFrame
-from ..files.video_spool import depth_spool
-from ..files.video_writing import depth_tags, write_depth_video
+from ..files.video.frames import VideoFrame
+from ..files.video.reading import Video
+from ..files.video.spool import depth_spool
+from ..files.video.writing import depth_tags, write_depth_video
 from ..models.outline_network import find_outlines
 from . import sockets
 from .host import display, io

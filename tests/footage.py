@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from skimage import data
 
-from depth_boost.files.video import fraction
+from depth_boost.files.video.reading import fraction
 
 SIZE = (128, 96)
 FILM_RATE = Fraction(24000, 1001)

@@ -18,7 +18,7 @@ from skimage.data import astronaut, stereo_motorcycle
 from depth_boost import Backend, boost, load_backend
 from depth_boost.evaluation.datasets import known
 from depth_boost.files.example import EXAMPLE_PHOTO
-from depth_boost.files.images import read_image
+from depth_boost.files.photos.images import read_image
 from depth_boost.models.catalogue import MODELS
 
 FOLDER = Path(__file__).parent / "data"

@@ -20,7 +20,7 @@ from torch.utils._pytree import tree_map_only
 from depth_boost import DepthBoostError, boost, load_backend
 from depth_boost.boost_core.ops import Pictures, Size, view
 from depth_boost.files.example import EXAMPLE_PHOTO
-from depth_boost.files.images import read_image
+from depth_boost.files.photos.images import read_image
 from depth_boost.models.catalogue import MODELS
 from depth_boost.models.locate import fetch
 

@@ -17,7 +17,7 @@ from PIL import Image
 from standins import scene
 
 from depth_boost import Aperture, boost, depth_from_image, depth_of_field, load_backend, load_depth, save_depth, to_grey
-from depth_boost.files.images import read_image
+from depth_boost.files.photos.images import read_image
 
 command = commands.command
 

@@ -30,7 +30,7 @@ from depth_boost import (
     plan,
 )
 from depth_boost.boost_core import ops
-from depth_boost.boost_core.estimate import estimate
+from depth_boost.boost_core.estimating import estimate
 from depth_boost.boost_core.lens import GRAIN, Lens, develop, expose
 from depth_boost.boost_core.merging import merge
 from depth_boost.boost_core.ops import Pictures, Size, cell_means, resize, view, window_means

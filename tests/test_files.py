@@ -10,8 +10,8 @@ from standins import scene
 from depth_boost import DepthBoostError, depth_from_image, load_depth, save_depth, to_grey
 from depth_boost.files.example import EXAMPLE_PHOTO
 from depth_boost.files.formats import FORMATS
-from depth_boost.files.images import read_image
-from depth_boost.files.png import encode_png
+from depth_boost.files.photos.images import read_image
+from depth_boost.files.photos.png import encode_png
 from depth_boost.files.record import record_text
 
 

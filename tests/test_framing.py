@@ -13,7 +13,7 @@ from standins import SPEC, backend, correlation, look, scene
 from depth_boost import boost, boost_video, plan, to_grey
 from depth_boost.boost_core.ops import Box
 from depth_boost.files.example import EXAMPLE_PHOTO
-from depth_boost.files.images import read_image
+from depth_boost.files.photos.images import read_image, read_srgb
 
 HEIGHT, WIDTH = 180, 320
 PHOTO = cv2.resize(read_image(EXAMPLE_PHOTO).pixels, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA).clip(40, 230)
@@ -167,7 +167,7 @@ def test_a_rule_that_acts_says_so(caplog):
 @pytest.mark.parametrize("bits", [10, 12])
 def test_a_cameras_values_stored_unscaled_in_16_bits_are_seen_at_their_brightness(tmp_path, bits, caplog):
     tifffile.imwrite(tmp_path / "a.tif", np.round(PHOTO / 255 * (2**bits - 1)).astype(np.uint16))
-    assert np.abs(read_image(tmp_path / "a.tif").shown / 257 - PHOTO).max() < 0.5 and f"{bits}-bit" in caplog.text
+    assert np.abs(read_srgb(tmp_path / "a.tif") / 257 - PHOTO).max() < 0.5 and f"{bits}-bit" in caplog.text
 
 
 def test_a_black_silhouette_in_front_keeps_its_depth():

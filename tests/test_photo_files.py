@@ -20,13 +20,13 @@ from PIL.ExifTags import IFD, Base
 from PIL.PngImagePlugin import PngInfo, putchunk
 
 from depth_boost import DepthBoostError
-from depth_boost.files.colour import curve_of, profile_of
+from depth_boost.cli.sources import read_record
 from depth_boost.files.example import EXAMPLE_PHOTO
-from depth_boost.files.images import opened, read_image, read_mask
-from depth_boost.files.photo import Photo
-from depth_boost.files.pictures_out import check_holds, encode_photo
-from depth_boost.files.png import chunks_of
-from depth_boost.files.record import read_record
+from depth_boost.files.photos.colour import curve_of, for_networks, profile_of
+from depth_boost.files.photos.images import opened, read_image, read_mask, read_srgb
+from depth_boost.files.photos.photo import Photo
+from depth_boost.files.photos.png import chunks_of
+from depth_boost.files.photos.writing import check_holds, encode_photo
 
 DATA = Path(__file__).parent / "data" / "files"
 RANDOM = np.random.default_rng(0)
@@ -124,8 +124,8 @@ def test_plates_are_linear_and_networks_see_them_as_srgb(tmp_path):
     for name in ("a.exr", "a.tif"):
         plate = read_image(tmp_path / name)
         assert plate.is_plate and np.allclose(plate.pixels, np.dstack([light, alpha]), rtol=1e-6)
-        assert np.allclose(plate.shown / 65535, np.dstack([srgb(light.clip(0, 1)), alpha]), atol=1e-4)
-    assert np.median(Photo(light * 1000).shown) / 65535 == pytest.approx(0.46, abs=0.1)
+        assert np.allclose(for_networks(plate) / 65535, np.dstack([srgb(light.clip(0, 1)), alpha]), atol=1e-4)
+    assert np.median(for_networks(Photo(light * 1000))) / 65535 == pytest.approx(0.46, abs=0.1)
     assert read_image(DATA / "blender_5.exr").pixels[2, 28].tolist() == pytest.approx([0.2, 0.4, 0.9, 1])
 
 
@@ -167,7 +167,7 @@ def test_a_profile_or_a_gamma_gives_its_curve(tmp_path):
 
 def test_networks_see_another_curve_as_srgb(tmp_path):
     Image.new("L", (4, 4), 100).save(tmp_path / "a.png", icc_profile=GREY_18)
-    assert np.allclose(read_image(tmp_path / "a.png").shown, 255 * srgb((100 / 255) ** 1.8), atol=1)
+    assert np.allclose(read_srgb(tmp_path / "a.png"), 255 * srgb((100 / 255) ** 1.8), atol=1)
 
 
 def test_a_grey_cutout_is_a_mask(tmp_path):

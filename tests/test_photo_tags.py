@@ -14,8 +14,8 @@ from PIL.ExifTags import GPS, IFD, Base
 from standins import scene
 
 from depth_boost import save_depth
-from depth_boost.files.images import read_image
-from depth_boost.files.xmp import carried_xmp
+from depth_boost.files.photos.images import read_image
+from depth_boost.files.photos.xmp import carried_xmp
 
 command = commands.command
 PHOTO, DEPTH = scene(0, 60, 80)

@@ -48,7 +48,7 @@ def test_the_core_is_a_few_rooms_that_are_entered_by_their_surfaces():
 
 def test_the_lens_and_the_files_do_not_import_the_planner():
     code = (
-        "import sys, depth_boost.boost_core.lens, depth_boost.files.depth_files; "
+        "import sys, depth_boost.boost_core.lens, depth_boost.files.depth.maps; "
         "print('planning' in str(list(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

@@ -26,12 +26,12 @@ from standins import scene
 from depth_boost import DepthBoostError, load_depth, save_depth
 from depth_boost.cli import paths
 from depth_boost.cli.results import Results
-from depth_boost.cli.sources import InputFile, find_sources
+from depth_boost.cli.sources import InputFile, find_sources, read_record
 from depth_boost.files import atomic
 from depth_boost.files.formats import DepthFormat
-from depth_boost.files.png import encode_png
-from depth_boost.files.prefixes import usable_prefix
-from depth_boost.files.record import read_record, record_text
+from depth_boost.files.photos.png import encode_png
+from depth_boost.files.record import record_text
+from depth_boost.nodes.prefixes import usable_prefix
 
 SINGLE = ("--preset", "single")
 DATA = Path(__file__).parent / "data" / "files"

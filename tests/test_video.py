@@ -16,7 +16,7 @@ from standins import backend, correlation, look
 from depth_boost import DepthBoostError, DepthMap, boost_maps, boost_video, load_depth, save_depth_video, to_grey
 from depth_boost.cli.booster import Booster
 from depth_boost.cli.main import main
-from depth_boost.files.video import Video
+from depth_boost.files.video.reading import Video
 from depth_boost.models.mergers import load_merger
 
 FRAMES = np.concatenate([panning(5), [photo("astronaut")] * 2])

@@ -14,10 +14,10 @@ from footage import panning, read_video, write_video
 from standins import backend
 
 from depth_boost import DepthBoostError, DepthMap, boost_video, save_depth_video, to_grey
-from depth_boost.files.images import read_image
-from depth_boost.files.photo import Tags
-from depth_boost.files.png import encode_png
-from depth_boost.files.video import Video
+from depth_boost.files.photos.images import read_image
+from depth_boost.files.photos.photo import Tags
+from depth_boost.files.photos.png import encode_png
+from depth_boost.files.video.reading import Video
 
 command = commands.command
 FRAMES = panning(4)

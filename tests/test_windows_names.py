@@ -16,7 +16,7 @@ from windows import faults
 
 from depth_boost import DepthBoostError
 from depth_boost.files.formats import FORMATS
-from depth_boost.files.prefixes import usable_prefix
+from depth_boost.nodes.prefixes import usable_prefix
 
 ROOT = Path(__file__).resolve().parents[1]
 # Each is legal on Windows, and near to one that is not. The last leaves no room for an ending.

@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from ..boost_core.ops import Pictures, view
 from ..files.atomic import digest, write_atomically
-from ..files.images import read_image
+from ..files.photos.images import read_image
 from . import merge_recipe, outline_recipe
 from .scenes import make_scene
 from .train import Recipe, train

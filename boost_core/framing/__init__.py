@@ -4,5 +4,3 @@ from .backdrop import find_backdrop
 from .bars import find_content
 from .cutouts import on_grey
 from .frame import Framing
-
-__all__ = ["Framing", "find_backdrop", "find_content", "on_grey"]

@@ -7,17 +7,3 @@ from .levels import merge
 from .merger import Merger, PatchBatch
 from .own_base import own_draft
 from .strength import with_strength
-
-__all__ = [
-    "Boosted",
-    "Draft",
-    "Merger",
-    "PatchBatch",
-    "finish",
-    "match",
-    "merge",
-    "merge_closed_form",
-    "own_draft",
-    "reframed",
-    "with_strength",
-]

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from ..depth_map import near_is_large
 from ..errors import DepthBoostError
-from ..estimate import Estimates, oriented
+from ..estimating import Estimates, oriented
 from ..ops import Size, integrate, resize_depth, rise, view
 from ..planning import Level, Patch
 from ..spec import Kind

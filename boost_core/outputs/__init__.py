@@ -16,23 +16,3 @@ from .previews import (
     show_views,
 )
 from .relief import to_height, to_normals
-
-__all__ = [
-    "FITS",
-    "MAX_RADIUS_PERCENT",
-    "colourise",
-    "edit_maps",
-    "preview_size",
-    "show_context",
-    "show_depth",
-    "show_image",
-    "show_picture",
-    "show_plan",
-    "show_raw",
-    "show_starved",
-    "show_views",
-    "to_grey",
-    "to_height",
-    "to_mask",
-    "to_normals",
-]

@@ -5,7 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from ..depth_map import DepthMap, near_is_large
-from ..estimate import Estimates, oriented
+from ..estimating import Estimates, oriented
 from ..ops import Size, resize, stretch, view
 from ..planning import Context, Level, Plan, Resolution, starved
 from ..spec import Kind

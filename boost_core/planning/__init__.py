@@ -7,22 +7,3 @@ from .likeness import thumbnail_of
 from .patches import plan_patches
 from .plan import Level, Patch, Plan, cost_in_words, overspending_in_words
 from .resolution import Resolution, search_resolution, starved
-
-__all__ = [
-    "Context",
-    "ImagePlan",
-    "Level",
-    "Patch",
-    "Plan",
-    "Resolution",
-    "cost_in_words",
-    "find_contexts",
-    "masks_for",
-    "overspending_in_words",
-    "plan_base",
-    "plan_contexts",
-    "plan_patches",
-    "search_resolution",
-    "starved",
-    "thumbnail_of",
-]

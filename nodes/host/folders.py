@@ -15,7 +15,7 @@ from comfy_api.latest import io, ui
 from ...boost_core.errors import DepthBoostError
 from ...boost_core.ops import Size
 from ...files.atomic import cannot_write
-from ...files.prefixes import leads_out, usable_prefix
+from ..prefixes import leads_out, usable_prefix
 
 
 def workflow_text(node: Any) -> dict[str, str]:

@@ -8,7 +8,7 @@ import torch
 from comfy.cli_args import args
 from comfy.model_patcher import ModelPatcher
 
-from ...boost_core.backend import Backend
+from ...boost_core.estimating import Backend
 from ...boost_core.ops import Size
 from ...models.core_networks import CoreNetwork
 from ...models.devices import WORKING_BYTES_PER_PIXEL, working_bytes

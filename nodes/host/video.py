@@ -10,7 +10,7 @@ import folder_paths
 from comfy_api.latest import InputImpl
 
 from ...files.atomic import temporary_for
-from ...files.video import Video
+from ...files.video.reading import Video
 
 
 @contextmanager

@@ -7,14 +7,14 @@ import numpy as np
 from PIL import Image
 from PIL.ExifTags import IFD, Base
 
-from ..boost_core.errors import DepthBoostError
-from ..boost_core.notices import notify
+from ...boost_core.errors import DepthBoostError
+from ...boost_core.notices import notify
+from ..record import RECORD, record_text
 from .colour import developed, is_hdr, profile_of
 from .exif import encode_exif
 from .exr import encode_exr
-from .photo import RECORD, Photo, join_alpha, split_alpha, straight, white_of, with_type
+from .photo import Photo, join_alpha, split_alpha, straight, white_of, with_type
 from .png import encode_png
-from .record import record_text
 from .tiff import encode_tiff
 from .xmp import carried_xmp
 

@@ -1,4 +1,4 @@
-"""Filling the network's batches from several frames, where one frame's views are too few."""
+"""Filling the network's batches from several pictures, where one picture's views are too few."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,16 +6,16 @@ from itertools import chain, islice
 
 from torch import Tensor
 
-from ..backend import Backend
-from ..estimate import Estimates, Progress, cut_crops, estimate, run_crops
 from ..planning import Plan
+from .backend import Backend
+from .crops import Estimates, Progress, cut_crops, estimate, run_crops
 
-# The frames that wait for their turn hold at most this many pixels between them: eight of 1080p.
+# The pictures that wait for their turn hold at most this many pixels between them: eight of 1080p.
 WAITING_PIXELS = 17_000_000
 
 
-def frames_at_once(plan: Plan, backend: Backend) -> int:
-    """As many frames like this one as fill a batch with their first level."""
+def pictures_at_once(plan: Plan, backend: Backend) -> int:
+    """As many pictures like this one as fill a batch with their first level."""
     fitting = round(backend.batch_size() / plan.levels[0].cost(plan.spec)) if plan.levels else 1
     return max(1, min(fitting, WAITING_PIXELS // plan.image.area))
 

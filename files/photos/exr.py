@@ -8,8 +8,9 @@ from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
-from ..boost_core.errors import DepthBoostError, check_pixels
-from .photo import RECORD, Opened, Photo, Tags, from_premultiplied, plain
+from ...boost_core.errors import DepthBoostError, check_pixels
+from ..record import RECORD
+from .photo import Opened, Photo, Tags, from_premultiplied, plain
 
 SIGNATURE = b"v/1\x01"
 # What a picture made from a plate should say too.

@@ -1,4 +1,4 @@
-"""Step two: run the network over the views of a plan."""
+"""Cutting a plan's views, and running the network over them."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -7,11 +7,11 @@ from itertools import groupby
 import torch
 from torch import Tensor
 
+from ..errors import DepthBoostError, is_out_of_memory
+from ..ops import Size, as_tensor, blur, resize, view
+from ..planning import Level, Patch, Plan
+from ..spec import Kind
 from .backend import Backend
-from .errors import DepthBoostError, is_out_of_memory
-from .ops import Size, as_tensor, blur, resize, view
-from .planning import Level, Patch, Plan
-from .spec import Kind
 
 # Networks are trained on shrunken, crisp photos. Over this range of canvas pixels for each image pixel, a view
 # turns soft and is sharpened to match; sharpening one that is already crisp makes its depth worse.

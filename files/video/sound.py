@@ -7,7 +7,7 @@ from typing import cast
 import av
 from av.container import InputContainer, OutputContainer
 
-from .video import Video, fraction
+from .reading import Video, fraction
 
 # Players know these in an MP4, so they are copied as they are.
 COPIED = ("aac", "mp3", "mp3float", "ac3", "eac3", "alac")

@@ -5,7 +5,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from ..boost_core.errors import DepthBoostError
+from ...boost_core.errors import DepthBoostError
 from .photo import Opened, Photo, with_type
 
 NETPBM_SIGNATURES = (b"P2", b"P3", b"P5", b"P6", b"Pf", b"PF")

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from ..boost_core.errors import DepthBoostError
-from .exr import BEAUTY, Channel
+from ...boost_core.errors import DepthBoostError
+from ..photos.exr import BEAUTY, Channel
 
 # The depth pass's own names, in letters alone. Others, such as Denoising Depth, only mention it.
 DEPTH_NAME = re.compile(r"(vray|rs|camera|scene|world)?(z|z?depth|depthz)(aov|pass)?")

@@ -4,8 +4,8 @@ import re
 from datetime import datetime
 
 from ..boost_core.errors import DepthBoostError
-from .atomic import shortened
-from .windows_names import DEVICE, ILLEGAL
+from ..files.atomic import shortened
+from ..files.windows_names import DEVICE, ILLEGAL
 
 UNNAMED = "depth"
 # What ComfyUI's frontend understands in %date:...%. A doubled letter has a leading zero.

@@ -7,8 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-# Our record's PNG text key and EXR attribute. In a JPEG's comment and a TIFF's Software tag, it is the first word.
-RECORD = "depth_boost"
 # EXIF orientation: (quarter turns anticlockwise, then whether to mirror left to right).
 ORIENTATIONS = {2: (0, True), 3: (2, False), 4: (2, True), 5: (3, True), 6: (3, False), 7: (1, True), 8: (1, False)}
 # If this share of a premultiplied picture is brighter than this where its alpha is 0, that alpha is a renderer's
@@ -46,13 +44,6 @@ class Photo(NamedTuple):
     def is_plate(self) -> bool:
         return self.pixels.dtype.kind == "f"
 
-    @property
-    def shown(self) -> np.ndarray:
-        """The pixels with sRGB's curve, which is what networks were trained on."""
-        from .colour import for_networks
-
-        return for_networks(straight(self))
-
 
 class Opened(NamedTuple):
     """A file of which only the header has been read. record: the text of our own, if it has one."""
@@ -62,11 +53,6 @@ class Opened(NamedTuple):
     decode: Callable[[], Photo]
     pages: int = 1
     record: str | None = None
-
-
-def record_in(remark: str) -> str | None:
-    name, _, text = remark.partition(" ")
-    return text if name == RECORD else None
 
 
 def dpi_of(across: Any, down: Any) -> tuple[float, float] | None:

@@ -8,12 +8,12 @@ import av
 import numpy as np
 from av.video.reformatter import ColorRange
 
-from ..boost_core.notices import notify
-from .photo import split_alpha, with_type
-from .record import record_text
-from .video import Video
-from .video_frames import VideoFrame
-from .video_sound import Sound
+from ...boost_core.notices import notify
+from ..photos.photo import split_alpha, with_type
+from ..record import record_text
+from .frames import VideoFrame
+from .reading import Video
+from .sound import Sound
 
 # H.264's quality, of which less is better. Depth stays within about one level of 1,024 on slopes.
 DEPTH_QUALITY, COLOUR_QUALITY = 4, 14

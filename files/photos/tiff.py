@@ -9,7 +9,8 @@ from PIL import Image
 from PIL.ExifTags import Base
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, RESUNIT, SAMPLEFORMAT, TiffFile, TiffPage
 
-from ..boost_core.errors import DepthBoostError
+from ...boost_core.errors import DepthBoostError
+from ..record import record_in
 from .colour import from_cmyk
 from .common_formats import open_with_pillow, our_pixel_limit
 from .exif import MALFORMED, carried, encode_exif
@@ -21,7 +22,6 @@ from .photo import (
     from_premultiplied,
     join_alpha,
     plain,
-    record_in,
     split_alpha,
     unpremultiplied,
     upright,

@@ -8,8 +8,8 @@ from functools import lru_cache
 import numpy as np
 from imagecodecs import CMS, CmsError, cms_profile, cms_transform
 
-from ..boost_core.notices import notify
-from .photo import Photo, Tags, join_alpha, plain, split_alpha, white_of, with_type
+from ...boost_core.notices import notify
+from .photo import Photo, Tags, join_alpha, plain, split_alpha, straight, white_of, with_type
 
 CODES = np.linspace(0, 1, 1024, dtype=np.float32)
 SRGB_CURVE = np.where(CODES <= 0.04045, CODES / 12.92, ((CODES + 0.055) / 1.055) ** 2.4).astype(np.float32)
@@ -122,6 +122,8 @@ def developed(plate: Photo) -> Photo:
 
 
 def for_networks(photo: Photo) -> np.ndarray:
+    """The pixels with a straight alpha and sRGB's curve, which is what networks were trained on."""
+    photo = straight(photo)
     colour, alpha = split_alpha(photo.pixels)
     if photo.is_plate:
         # A render in physical units would otherwise be shown as a white sheet.

@@ -11,10 +11,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..boost_core.errors import DepthBoostError
-from ..boost_core.merging import Boosted
-from ..boost_core.ops import TINY, Array, as_tensor
-from .atomic import cannot_write
+from ...boost_core.errors import DepthBoostError
+from ...boost_core.merging import Boosted
+from ...boost_core.ops import TINY, Array, as_tensor
+from ..atomic import cannot_write
 
 # Each map is kept in this many steps of its own range, which halves the file and is as fine as a 16-bit PNG.
 LEVELS = 65535

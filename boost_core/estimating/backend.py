@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import torch
 from torch import Tensor
 
-from .spec import BackendSpec
+from ..spec import BackendSpec
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,11 @@ from imagecodecs import png_decode
 from PIL import Image, IptcImagePlugin, UnidentifiedImageError
 from PIL.ExifTags import Base
 
-from ..boost_core.errors import MAX_PIXELS, DepthBoostError, too_large
+from ...boost_core.errors import MAX_PIXELS, DepthBoostError, too_large
+from ..record import RECORD, record_in
 from .colour import from_cmyk
 from .exif import MALFORMED, carried, credit
-from .photo import RECORD, Opened, Photo, Tags, dpi_of, from_premultiplied, record_in, straight, upright
+from .photo import Opened, Photo, Tags, dpi_of, from_premultiplied, straight, upright
 from .png import COLOUR_CHUNKS, chunks_of
 
 # Only plain pixel formats: some of Pillow's others start outside programs.

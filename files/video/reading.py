@@ -12,8 +12,8 @@ from typing import Any, TypeVar, cast
 import av
 from av.container import InputContainer
 
-from ..boost_core.errors import DepthBoostError, check_pixels
-from .video_frames import Display, VideoFrame, deinterlaced
+from ...boost_core.errors import DepthBoostError, check_pixels
+from .frames import Display, VideoFrame, deinterlaced
 
 # Only formats that hold their own pictures: a playlist could name any file or address.
 OPEN_OPTIONS = {"format_whitelist": "mov,matroska,avi,mpegts,mpeg,mxf,flv,asf,ogg,gif", "protocol_whitelist": "file"}

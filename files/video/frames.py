@@ -11,7 +11,7 @@ import av
 import numpy as np
 from av.filter import Graph
 
-from .photo import plain, split_alpha, with_type
+from ..photos.photo import plain, split_alpha, with_type
 
 
 class Display(NamedTuple):

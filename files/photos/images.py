@@ -9,10 +9,10 @@ from typing import BinaryIO
 import numpy as np
 from tifffile import TiffFileError
 
-from ..boost_core.errors import DepthBoostError, check_pixels
-from ..boost_core.notices import notify
+from ...boost_core.errors import DepthBoostError, check_pixels
+from ...boost_core.notices import notify
 from . import arrays, exr, png, tiff
-from .colour import with_usable_profile
+from .colour import for_networks, with_usable_profile
 from .common_formats import open_heif, open_with_pillow
 from .exif import MALFORMED
 from .masks import mask_of
@@ -99,6 +99,10 @@ def read_image(path: Path) -> Photo:
     elif pixels.dtype not in (np.uint8, np.uint16, np.float32):
         pixels = _narrowed(pixels, path)
     return with_usable_profile(photo._replace(pixels=pixels))
+
+
+def read_srgb(path: Path) -> np.ndarray:
+    return for_networks(read_image(path))
 
 
 def read_mask(path: Path) -> np.ndarray:

@@ -8,20 +8,20 @@ from typing import Any, BinaryIO
 import numpy as np
 import torch
 
-from ..boost_core.depth_map import FAR_TO_NEAR, DepthMap, as_depth_map, depth_from_image, to_distance
-from ..boost_core.errors import DepthBoostError, check_choice
-from ..boost_core.notices import notify
-from ..boost_core.ops import Array
-from ..boost_core.outlines import harden
-from ..boost_core.spec import Kind
-from . import exr
-from .atomic import check_new, write_new
-from .exr_depth import choose_depth
-from .formats import FILE_KINDS, DepthFormat, FileKind, choose_format
-from .images import first_page, opened
-from .photo import split_alpha, straight, white_of
-from .png import encode_png
-from .record import VERSION, parse_record, record_text
+from ...boost_core.depth_map import FAR_TO_NEAR, DepthMap, as_depth_map, depth_from_image, to_distance
+from ...boost_core.errors import DepthBoostError, check_choice
+from ...boost_core.notices import notify
+from ...boost_core.ops import Array
+from ...boost_core.outlines import harden
+from ...boost_core.spec import Kind
+from ..atomic import check_new, write_new
+from ..formats import FILE_KINDS, DepthFormat, FileKind, choose_format
+from ..photos import exr
+from ..photos.images import first_page, opened
+from ..photos.photo import split_alpha, straight, white_of
+from ..photos.png import encode_png
+from ..record import VERSION, parse_record, record_text
+from .channels import choose_depth
 
 # Where a ray hit nothing, Blender writes 1e10, which only a distance can be. Others write the largest float.
 SKY, AS_IF_INFINITE = 1e9, 1e30

@@ -1,0 +1,1 @@
+"""Depth files: start at `maps.py`."""

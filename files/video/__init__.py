@@ -1,0 +1,1 @@
+"""Video files, and shots that wait on disk: start at `reading.py`."""
