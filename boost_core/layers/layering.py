@@ -8,8 +8,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from ..ops import TINY, Box, Size, cell_means, dilate, encode, erode, ramp, resize, resize_depth, resized_part, sampled
+from ..ops import TINY, Box, Size, cell_means, dilate, erode, ramp, resize, resize_depth, resized_part, sampled
 from ..outlines import ALPHA_RULE, CELL, OutlineFinder, Sides, find_rule
+from ..srgb import encode
 from . import matting
 from .colours import ColourLines, colour_lines, far_light
 from .hidden import Hidden, guess_hidden

@@ -7,7 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..ops import decode, encode, look_up
+from ..ops import look_up
+from ..srgb import decode, encode
 
 # A curve is inverted at this many points, evenly spaced in the fourth root of light, which holds sixteen bits.
 CURVE_POINTS = 1 << 14

@@ -46,7 +46,6 @@ from .pictures import (
 from .points import value_at
 from .poisson import integrate, rise
 from .pooling import cell_means, window_means
-from .srgb import decode, encode
 from .strips import home_of, in_strips, picked, resized_part, sampled, strips_of
 from .versions import check_torch
 

@@ -6,8 +6,9 @@ from torch import Tensor
 from ..depth_map import DepthMap
 from ..errors import check_range
 from ..layers import Layering
-from ..ops import Size, decode, smoothstep, strips_of
+from ..ops import Size, smoothstep, strips_of
 from ..outlines import OutlineFinder, snap
+from ..srgb import decode
 
 
 def to_mask(

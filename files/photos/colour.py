@@ -9,10 +9,11 @@ import numpy as np
 from imagecodecs import CMS, CmsError, cms_profile, cms_transform
 
 from ...boost_core.notices import notify
+from ...boost_core.srgb import decode, encode
 from .photo import Photo, Tags, join_alpha, plain, split_alpha, straight, white_of, with_type
 
 CODES = np.linspace(0, 1, 1024, dtype=np.float32)
-SRGB_CURVE = np.where(CODES <= 0.04045, CODES / 12.92, ((CODES + 0.055) / 1.055) ** 2.4).astype(np.float32)
+SRGB_CURVE = decode(CODES)
 # Profiles that mean sRGB's curve state it to within this much light. A gamma of 2.2 is ten times as far off.
 SAME_CURVE = 8e-4
 # x and y of red, green, blue and white, by their numbers in ITU-T H.273: sRGB, Rec. 2020 and Display P3.
@@ -116,8 +117,7 @@ def developed(plate: Photo) -> Photo:
         codes = light if np.allclose(curve, CODES, 0, SAME_CURVE) else np.interp(light, curve, CODES)
         colour = _converted(codes.astype(np.float32, copy=False), profile, np.dtype(np.uint16))
     else:
-        codes = np.where(light <= 0.0031308, light * 12.92, np.abs(light) ** (1 / 2.4) * 1.055 - 0.055)
-        colour = with_type(codes, np.uint16)
+        colour = with_type(encode(light), np.uint16)
     return Photo(join_alpha(colour, alpha), replace(plate.tags, profile=None, attributes={}))
 
 
