@@ -7,10 +7,13 @@ the same range. Least squares settles the three.
 
 from array import array
 
+import numpy as np
 import torch
+from scipy import sparse
+from scipy.sparse.linalg import splu
 from torch import Tensor
 
-from ..ops import TINY, Size, fade, mean, resize, slope
+from ..ops import Size, fade, mean, resize, slope
 from .fitting import Line, fit_line
 
 # With no keyframe to hold it, a frame's range returns to the shot's over about this many frames.
@@ -22,10 +25,11 @@ KEY_MISMATCH = (0.08, 0.25)
 KEY_SHARE = 0.5
 # Beside a tie to the frame before, one to a keyframe counts this much: if their views are only alike, and if they are
 # the same to well within this many contrasts. A view that has moved ties other surfaces together, and adds flicker.
-KEY_WEIGHTS, SAME_VIEW = (0.02, 3), 0.01
+ALIKE_WEIGHT = 0.02
+SAME_WEIGHT = 3
+SAME_VIEW = 0.01
 # At this many keyframes, every other one is dropped.
 MAX_KEYS = 256
-SOLVER_STEPS = 2000
 
 
 class Alignment:
@@ -45,59 +49,39 @@ class Alignment:
         frame = torch.cat([resize(grey, size), resize(depth, size)], 1).cpu()
         if self._key_frames:
             grey, depth = frame.split(1, 1)
-            differences = (self._keys[:, :1] - grey).abs_() / contrast
+            key_greys, key_depths = self._keys.split(1, 1)
+            differences = (key_greys - grey).abs() / contrast
             matches = fade(differences, *KEY_MISMATCH)
             # Plain areas match wherever the camera points, so edges decide.
             edges = slope(grey)
             shares = mean(matches * edges).flatten() / edges.mean()
             best = int(shares.argmax())
             if shares[best] > KEY_SHARE:
-                line = fit_line(self._keys[best, None, 1:], depth, matches[best, None], span)
-                left = (differences[best] * matches[best] * edges).sum() / (matches[best] * edges).sum()
-                alike, same = KEY_WEIGHTS
-                self.tie(self._key_frames[best], index, line, alike + same / (1 + (left / SAME_VIEW) ** 2) ** 2)
+                line = fit_line(key_depths[best, None], depth, matches[best, None], span)
+                residual = (differences[best] * matches[best] * edges).sum() / (matches[best] * edges).sum()
+                weight = ALIKE_WEIGHT + SAME_WEIGHT / (1 + (residual / SAME_VIEW) ** 2) ** 2
+                self.tie(self._key_frames[best], index, line, weight)
                 return
         step = 2 if len(self._key_frames) == MAX_KEYS else 1
-        self._key_frames, self._keys = [*self._key_frames[::step], index], torch.cat([self._keys[::step], frame])
+        self._key_frames = [*self._key_frames[::step], index]
+        self._keys = torch.cat([self._keys[::step], frame])
 
-    def solve(self, fars: Tensor, spans: Tensor, clarity: Tensor) -> tuple[Tensor, Tensor]:
-        """From each frame's own range, and from 0 to 1 its say. The result is in the frames' average units."""
-        fars, spans, clarity = (each.double() for each in (fars, spans, clarity))
-        rows = torch.tensor(self._ties, dtype=torch.float64).view(-1, 6)
-        (earlier, later), (weights, sources, targets, ratios) = rows[:, :2].long().T, rows[:, 2:].T
-        ties = earlier, later, weights * clarity[earlier].minimum(clarity[later])
+    def solve(self, fars: np.ndarray, spans: np.ndarray, clarity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """From each frame's own range, and from 0 to 1 its weight. The result is in the frames' average units."""
+        ties = np.array(self._ties).reshape(-1, 6).T
+        earlier, later = ties[:2].astype(int)
+        weights, sources, targets, ratios = ties[2:]
+        frames = sparse.identity(len(fars), format="csr")
+        differences = frames[later] - frames[earlier]
+        weighted = differences.T.multiply(weights * np.minimum(clarity[earlier], clarity[later]))
         pull = clarity / SETTLING_FRAMES**2
+        # The default ordering is for unsymmetric matrices, and fills in around keyframes.
+        normal_equations = splu((weighted @ differences + sparse.diags(pull)).tocsc(), "MMD_AT_PLUS_A", 0)
 
-        def average(values: Tensor) -> Tensor:
-            return (values * clarity).sum() / clarity.sum()
+        def settled(steps: np.ndarray, priors: np.ndarray) -> np.ndarray:
+            """Values that differ by `steps` along the ties and lie near `priors`, less their average."""
+            values = normal_equations.solve(weighted @ steps + pull * priors)
+            return values - np.average(values, weights=clarity)
 
-        logs = _settled(ties, -ratios.log(), -spans.log(), pull)
-        scales = (logs - average(logs)).exp()
-        shifts = _settled(ties, scales[earlier] * sources - scales[later] * targets, -scales * fars, pull)
-        return scales, shifts - average(shifts)
-
-
-def _settled(ties: tuple[Tensor, Tensor, Tensor], steps: Tensor, rests: Tensor, pull: Tensor) -> Tensor:
-    """Values that differ by `steps` along the ties and lie near `rests`, by preconditioned conjugate gradients."""
-    earlier, later, weights = ties
-
-    def forces(stretches: Tensor) -> Tensor:
-        return (
-            torch.zeros_like(rests)
-            .index_add_(0, later, weights * stretches)
-            .index_add_(0, earlier, -weights * stretches)
-        )
-
-    stiffness = pull.index_add(0, later, weights).index_add_(0, earlier, weights)
-    values, residual = rests.clone(), forces(steps - rests[later] + rests[earlier])
-    direction = residual / stiffness
-    first = energy = residual @ direction
-    for _ in range(SOLVER_STEPS):
-        if energy <= TINY**1.5 * first:
-            break
-        response = pull * direction + forces(direction[later] - direction[earlier])
-        length = energy / (direction @ response)
-        values, residual = values + length * direction, residual - length * response
-        previous, energy = energy, residual @ (residual / stiffness)
-        direction = residual / stiffness + energy / previous * direction
-    return values
+        scales = np.exp(settled(-np.log(ratios), -np.log(spans)))
+        return scales, settled(scales[earlier] * sources - scales[later] * targets, -scales * fars)

@@ -65,7 +65,8 @@ def steady(frames: Iterable[Unsteady], sharp: bool, spool: Spool) -> Iterator[Bo
         return
 
     clarity = (contrasts / contrasts.max().clamp(TINY, CLEAR_CONTRAST)).square().clamp(LEAST_CLARITY, 1)
-    scales, shifts = (each.float() for each in shot.alignment.solve(quantiles[:, TAIL], _span(quantiles), clarity))
+    solved = shot.alignment.solve(*(each.double().numpy() for each in (quantiles[:, TAIL], _span(quantiles), clarity)))
+    scales, shifts = (torch.from_numpy(each).float() for each in solved)
     shared = envelope(quantiles.mul_(scales[:, None]).add_(shifts[:, None])[clear_frames(shot.contrasts)])
     far, near = shared[0].item(), shared[-1].item()
     if shot.flatten_blanks and not all(shot.contrasts):
