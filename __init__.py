@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .api.boosting import boost, boost_maps, plan
-    from .api.lens import defocus, depth_of_field
+    from .api.lens import defocus, depth_of_field, depth_of_field_video
     from .api.outputs import to_grey, to_mask
     from .api.tools import edit_depth, to_height, to_normals
     from .api.video import boost_video, save_depth_video
@@ -16,8 +16,7 @@ if TYPE_CHECKING:
     from .boost_core.depth_map import DepthMap, depth_from_image
     from .boost_core.errors import DepthBoostError
     from .boost_core.estimating import Backend
-    from .boost_core.lens import Aperture
-    from .boost_core.settings import Settings
+    from .boost_core.options import Aperture, Settings
     from .boost_core.spec import BackendSpec
     from .files.depth.maps import load_depth, save_depth
     from .models.load import load_backend
@@ -40,6 +39,7 @@ __all__ = [
     "depth_from_clip",
     "depth_from_image",
     "depth_of_field",
+    "depth_of_field_video",
     "edit_depth",
     "load_backend",
     "load_depth",
@@ -54,15 +54,15 @@ __all__ = [
 ]
 _HOMES = {
     "api.boosting": ("boost", "boost_maps", "plan"),
-    "api.lens": ("defocus", "depth_of_field"),
+    "api.lens": ("defocus", "depth_of_field", "depth_of_field_video"),
     "api.outputs": ("to_grey", "to_mask"),
     "api.tools": ("edit_depth", "to_height", "to_normals"),
-    "api.video": ("boost_video", "depth_from_clip", "save_depth_video"),
+    "api.video": ("boost_video", "save_depth_video"),
     "boost_core.estimating": ("Backend",),
+    "boost_core.clips": ("depth_from_clip",),
     "boost_core.depth_map": ("depth_from_image", "DepthMap"),
     "boost_core.errors": ("DepthBoostError",),
-    "boost_core.lens": ("Aperture",),
-    "boost_core.settings": ("Settings",),
+    "boost_core.options": ("Aperture", "Settings"),
     "boost_core.spec": ("BackendSpec",),
     "files.depth.maps": ("load_depth", "save_depth"),
     "models.load": ("load_backend",),

@@ -1,1 +1,1 @@
-"""The Python interface: it checks and converts arrays and names, then calls the core."""
+"""The Python interface: it checks and converts arrays and names, then calls a job."""

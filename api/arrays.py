@@ -1,5 +1,6 @@
 """Results come back as arrays or tensors, as the input came."""
 
+from collections.abc import Iterable
 from typing import TypeVar
 
 import numpy as np
@@ -12,7 +13,12 @@ from ..boost_core.ops import Array, is_grey_batch, like
 SameArray = TypeVar("SameArray", np.ndarray, Tensor)
 
 
-def as_given(depth: DepthMap | Array, results: list[Tensor]) -> Array:
+def as_given(depth: DepthMap | Array, made: Iterable[Tensor]) -> Array:
     """One result or a batch, as an array or a tensor, as the depth came."""
+    results = list(made)
     is_batch = len(results) > 1 or (isinstance(depth, np.ndarray | Tensor) and is_grey_batch(depth.shape))
     return like(depth, torch.stack(results) if is_batch else results[0])
+
+
+def device_of(image: Array | None) -> torch.device | None:
+    return image.device if isinstance(image, Tensor) else None

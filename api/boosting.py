@@ -12,22 +12,24 @@ from ..boost_core.errors import DepthBoostError
 from ..boost_core.estimating import Backend
 from ..boost_core.merging import Merger
 from ..boost_core.ops import Array, Pictures, as_masks, like
-from ..boost_core.pipeline import Callbacks, boost_pictures, plan_pictures
+from ..boost_core.options import Boosting, Settings, settings_of
+from ..boost_core.pipeline import SILENT, Callbacks, Networks
 from ..boost_core.planning import Plan
-from ..boost_core.settings import DEFAULT_PRESET, Settings, settings_of
 from ..boost_core.spec import BackendSpec
+from ..jobs.networks import networks_of
+from ..jobs.photo import boost_pictures
+from ..jobs.planning import plan_pictures
 from ..models.catalogue import DEFAULT_MERGER, DEFAULT_MODEL, MODELS
 from ..models.describe import describe
 from ..models.load import load_backend
 from ..models.mergers import load_merger
-from ..models.outline_network import find_outlines
 from .arrays import SameArray
 
 # So that a loop over photos loads a named model once.
 _latest_backend = lru_cache(maxsize=1)(load_backend)
 
 
-def networks_of(backend: Backend | str | Path, merger: str | Path | Merger) -> tuple[Backend, Merger]:
+def load_networks(backend: Backend | str | Path, merger: str | Path | Merger) -> Networks:
     if not isinstance(backend, Backend | str | Path):
         raise DepthBoostError(
             f"Expected a Backend, or a model's name or path; received {type(backend).__name__}. "
@@ -36,45 +38,40 @@ def networks_of(backend: Backend | str | Path, merger: str | Path | Merger) -> t
     merge = merger if callable(merger) else load_merger(merger)
     if not isinstance(backend, Backend):
         backend = _latest_backend(backend) if backend in MODELS else load_backend(backend)
-    return backend, merge
+    return networks_of(backend, merge)
 
 
 def callbacks_of(progress: Callable[[int, int], None] | None) -> Callbacks:
-    return Callbacks(progress=(lambda done, total, _: progress(done, total)) if progress else None)
+    return Callbacks(progress=lambda done, total, _: progress(done, total)) if progress else SILENT
 
 
 def plan(
     image: Array,
     model: str | Path | BackendSpec = DEFAULT_MODEL,
-    preset: str | Settings = DEFAULT_PRESET,
+    preset: str | Settings = Boosting.preset,
     *,
     mask: Array | None = None,
-    clip: bool = False,
+    clip: bool = Boosting.clip,
     wrap: str | None = None,
     flatten_blanks: bool | None = None,
 ) -> list[Plan]:
     """The passes that `boost` would make, one plan for each image. No network is loaded."""
-    spec, pictures = model if isinstance(model, BackendSpec) else describe(model).spec, Pictures(image)
-    plans = plan_pictures(
-        pictures,
-        spec,
-        settings_of(preset, wrap=wrap, flatten_blanks=flatten_blanks),
-        clip,
-        as_masks(mask, pictures.size),
-    )
-    return [each.whole for each in plans]
+    spec = model if isinstance(model, BackendSpec) else describe(model).spec
+    pictures = Pictures(image)
+    settings = settings_of(preset, wrap=wrap, flatten_blanks=flatten_blanks)
+    return [each.whole for each in plan_pictures(pictures, spec, settings, clip, as_masks(mask, pictures.size))]
 
 
 def boost_maps(
     image: Array,
     backend: Backend | str | Path = DEFAULT_MODEL,
-    preset: str | Settings = DEFAULT_PRESET,
+    preset: str | Settings = Boosting.preset,
     *,
     merger: str | Path | Merger = DEFAULT_MERGER,
     base: DepthMap | Sequence[DepthMap] | Array | None = None,
     mask: Array | None = None,
-    strength: float = 1.0,
-    clip: bool = False,
+    strength: float = Boosting.strength,
+    clip: bool = Boosting.clip,
     wrap: str | None = None,
     flatten_blanks: bool | None = None,
     progress: Callable[[int, int], None] | None = None,
@@ -83,31 +80,24 @@ def boost_maps(
     pictures, settings = Pictures(image), settings_of(preset, wrap=wrap, flatten_blanks=flatten_blanks)
     masks = as_masks(mask, pictures.size)
     own = None if base is None else as_depth_maps(base, pictures.size)
-    return list(
-        boost_pictures(
-            pictures,
-            *networks_of(backend, merger),
-            find_outlines,
-            settings,
-            clip=clip,
-            own=own,
-            masks=masks,
-            strength=strength,
-            callbacks=callbacks_of(progress),
-        )
+    networks = load_networks(backend, merger)
+    callbacks = callbacks_of(progress)
+    maps = boost_pictures(
+        pictures, networks, settings, clip=clip, own=own, masks=masks, strength=strength, callbacks=callbacks
     )
+    return list(maps)
 
 
 def boost(
     image: SameArray,
     backend: Backend | str | Path = DEFAULT_MODEL,
-    preset: str | Settings = DEFAULT_PRESET,
+    preset: str | Settings = Boosting.preset,
     *,
     merger: str | Path | Merger = DEFAULT_MERGER,
     base: DepthMap | Sequence[DepthMap] | Array | None = None,
     mask: Array | None = None,
-    strength: float = 1.0,
-    clip: bool = False,
+    strength: float = Boosting.strength,
+    clip: bool = Boosting.clip,
     wrap: str | None = None,
     flatten_blanks: bool | None = None,
     progress: Callable[[int, int], None] | None = None,
@@ -124,18 +114,6 @@ def boost(
     flatten_blanks: False gives bars, plain backdrops and blank frames the network's own depth.
     progress: gets the passes done and their total, and may raise to cancel.
     """
-    maps = boost_maps(
-        image,
-        backend,
-        preset,
-        merger=merger,
-        base=base,
-        mask=mask,
-        strength=strength,
-        clip=clip,
-        wrap=wrap,
-        flatten_blanks=flatten_blanks,
-        progress=progress,
-    )
+    maps = boost_maps(**locals())
     values = torch.stack([depth.values for depth in maps]) if image.ndim == 4 else maps[0].values
     return cast(SameArray, like(image, values))

@@ -5,12 +5,11 @@ from typing import TypeVar, cast, overload
 import numpy as np
 from torch import Tensor
 
-from ..boost_core import outputs
 from ..boost_core.depth_map import DepthMap, as_depth_maps
-from ..boost_core.ops import Array, Pictures, as_masks
-from ..boost_core.tools import Edit, Relief
-from ..models.outline_network import find_outlines
-from .arrays import as_given
+from ..boost_core.ops import Array
+from ..boost_core.options import Edit, Relief
+from ..jobs.tools import edit_maps, heights, normal_maps
+from .arrays import as_given, device_of
 
 SameDepth = TypeVar("SameDepth", DepthMap, list[DepthMap], np.ndarray, Tensor)
 
@@ -21,7 +20,7 @@ def edit_depth(
     action: str = Edit.action,
     *,
     image: Array | None = None,
-    point: tuple[float, float] = Edit.point,
+    point: tuple[float, float] = (Edit.point_x, Edit.point_y),
     offset: float = Edit.offset,
     radius: float = Edit.radius,
     snap: float = Edit.snap,
@@ -32,9 +31,8 @@ def edit_depth(
         above 0 being nearer; or "smooth", over `radius` percent of the short side.
     image: the photo. With it, the mask's edge moves to the photo's outline, by up to `snap` percent of the short side.
     """
-    edit, maps = Edit(action, point, offset, radius, snap), as_depth_maps(depth)
-    pictures, device = None if image is None else Pictures(image), image.device if isinstance(image, Tensor) else None
-    edited = outputs.edit_maps(maps, as_masks(mask, maps[0].size), edit, pictures, find_outlines, device)
+    edit = Edit(action, *point, offset, radius, snap)
+    edited = edit_maps(as_depth_maps(depth), mask, edit, image, device_of(image))
     if isinstance(depth, np.ndarray | Tensor):
         return cast(SameDepth, as_given(depth, [each.values for each in edited]))
     return cast(SameDepth, edited[0] if isinstance(depth, DepthMap) else edited)
@@ -51,7 +49,7 @@ def to_height(depth: DepthMap | Array, compression: float = Relief.compression, 
     wrap: as the map was made.
     """
     relief = Relief(compression=compression, wrap=wrap)
-    return as_given(depth, [outputs.to_height(each, relief) for each in as_depth_maps(depth)])
+    return as_given(depth, heights(as_depth_maps(depth), relief))
 
 
 @overload
@@ -71,6 +69,4 @@ def to_normals(
     wrap: str = Relief.wrap,
 ) -> Array:
     """The normal map of `to_height`'s relief, (H, W, 3) in 0..1. `convention` is "OpenGL" or "DirectX"."""
-    relief = Relief(convention, strength, compression, wrap)
-    heights = (outputs.to_height(each, relief) for each in as_depth_maps(depth))
-    return as_given(depth, [outputs.to_normals(height, relief) for height in heights])
+    return as_given(depth, normal_maps(as_depth_maps(depth), Relief(convention, strength, compression, wrap)))

@@ -22,10 +22,10 @@ from depth_boost import (
 )
 from depth_boost.boost_core.merging import with_strength
 from depth_boost.boost_core.ops import Pictures
-from depth_boost.boost_core.pipeline import boost_pictures
 from depth_boost.cli.pictures import colour_preview, draw_stages
 from depth_boost.files.example import EXAMPLE_PHOTO
-from depth_boost.models.outline_network import find_outlines
+from depth_boost.jobs.networks import networks_of
+from depth_boost.jobs.photo import boost_pictures
 
 DOCS, HELP, TEMPLATES = ROOT / "docs" / "images", ROOT / "web" / "docs" / "images", ROOT / "workflows"
 # Rough strokes, as the corners of what they cover, in shares of the photo.
@@ -85,7 +85,7 @@ def compared(photo, boosted):
 def bird_pictures(bird, furry, backend):
     stages = dict.fromkeys(("edges", "low", "high", "base", "patches"))
     callbacks = draw_stages(bird, stages)
-    (depth,) = boost_pictures(Pictures(bird), backend, load_merger(), find_outlines, Settings(), callbacks=callbacks)
+    (depth,) = boost_pictures(Pictures(bird), networks_of(backend, load_merger()), Settings(), callbacks=callbacks)
     views = compared(bird, depth)
     fur = [(label, part(view, *WHISKERS)) for label, view in compared(furry, *boost_maps(furry, backend)).items()]
     sheet(DOCS / "before_after.jpg", [*fur, *views.items()], 1680, 3)
@@ -166,6 +166,7 @@ def video_pictures(photo, backend):
     greys = [to_grey(each) for each in boost_maps(frames, backend, Settings(high_view="none", budget=0), clip=True)]
     sheet(DOCS / "video.jpg", [("", each) for each in (*frames, *greys)], 1200, len(frames))
     thumbnail("video", frames[-1], greys[-1])
+    thumbnail("video_depth_of_field", frames[-1], depth_of_field(frames[-1], greys[-1], (0.5, 0.5), 3).image)
 
 
 if __name__ == "__main__":

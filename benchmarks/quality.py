@@ -10,7 +10,6 @@ from harm import harm, step_shape
 from steps import in_eight_bits
 
 from depth_boost import Settings, boost, load_merger, plan
-from depth_boost.boost_core import pipeline
 from depth_boost.boost_core.framing import Framing
 from depth_boost.boost_core.ops import Box, Pictures
 from depth_boost.boost_core.planning import Level, Plan, search_resolution
@@ -19,7 +18,9 @@ from depth_boost.evaluation.datasets import find_scenes, known
 from depth_boost.evaluation.metrics import edge_f1, normalise, score
 from depth_boost.evaluation.report import mean_row, table
 from depth_boost.files.photos.images import read_image
-from depth_boost.models.outline_network import find_outlines
+from depth_boost.jobs import photo
+from depth_boost.jobs.networks import networks_of
+from depth_boost.jobs.planning import contexts_of
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("dataset", type=Path, help="Middlebury scenes; a disparity_half.png beside each adds fine_f1")
@@ -46,16 +47,14 @@ def one_pass(long_side):
         side = min(long_side(pictures) if callable(long_side) else long_side, MAX_INPUT_SIDE)
         size = pictures.size.scaled(side / max(pictures.size), backend.spec.multiple)
         planned = Plan(Framing(pictures.size, Box(0, 0, *pictures.size)), backend.spec, (Level.whole(size),))
-        (depth,) = pipeline.double_estimate(pictures, [planned], backend, load_merger(), find_outlines)
+        (depth,) = photo.double_estimate(pictures, [planned], networks_of(backend, load_merger()))
         return depth.values.numpy(), planned.cost
 
     return method
 
 
 def r(percent):
-    return lambda pictures: (
-        search_resolution(pipeline.contexts_of(pictures, Settings(), False)[0], backend.spec, percent).rx
-    )
+    return lambda pictures: search_resolution(contexts_of(pictures, Settings(), False)[0], backend.spec, percent).rx
 
 
 def double_estimate(percent):

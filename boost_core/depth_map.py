@@ -8,17 +8,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .errors import DepthBoostError, check_choice, check_range
+from .errors import DepthBoostError, check_range
 from .ops import TINY, Array, Size, as_batch, as_tensor, as_unit_floats, check_finite, split_greys
-from .spec import KINDS, POLARITIES, Kind
+from .options import DepthPicture
+from .spec import Kind
 
 # Percentiles are kept in steps of a tenth of a percent, from about this many evenly spread pixels.
 QUANTILES = 1001
 SAMPLES = 1 << 16
 # The robust range leaves out this percentage of pixels at each end.
 OUTLIER_PERCENT = 0.1
-# Depth with an unknown shift says nothing about how deep the scene is; this is a room, or a street corner.
-FAR_TO_NEAR = 10.0
 # Channels may differ this much on average, as after JPEG; more is a colour map or a photo.
 MAX_TINT = 0.02
 # Networks round their sides up or down to one of these. Rounding to the nearest 64 moves a side no more than 32.
@@ -101,7 +100,9 @@ def near_is_large(raw: Tensor, kind: Kind) -> Tensor:
     return -raw if kind == "depth" else raw
 
 
-def to_inverse_depth(merged: Tensor, kind: Kind, origin: Tensor, far_to_near: float = FAR_TO_NEAR) -> Tensor:
+def to_inverse_depth(
+    merged: Tensor, kind: Kind, origin: Tensor, far_to_near: float = DepthPicture.far_to_near
+) -> Tensor:
     """Depth with an unknown shift is given one by `origin`'s range, so that maps of one image share their units."""
     if kind != "depth":
         return merged
@@ -111,10 +112,9 @@ def to_inverse_depth(merged: Tensor, kind: Kind, origin: Tensor, far_to_near: fl
     return 1 / (1 + beyond_nearest.clamp(min=0)) + (-beyond_nearest).clamp(min=0).log1p()
 
 
-def raw_map(image: Tensor, kind: Kind, polarity: str) -> Tensor:
+def raw_map(image: Tensor, picture: DepthPicture) -> Tensor:
     """An (H, W, C) picture of depth as the (1, 1, H, W) map that a network of that kind would return."""
-    check_choice("kind", kind, KINDS)
-    check_choice("polarity", polarity, POLARITIES)
+    kind = picture.kind
     values = as_unit_floats(image).permute(2, 0, 1)[None]
     if kind == "metric depth":
         # An infinite sky is as far as the 0 of a sensor that saw nothing.
@@ -127,18 +127,21 @@ def raw_map(image: Tensor, kind: Kind, polarity: str) -> Tensor:
         )
     if kind == "metric depth":
         return grey
-    return grey if (polarity == "near is white") == (kind == "inverse depth") else 1 - grey
+    return grey if (picture.polarity == "near is white") == (kind == "inverse depth") else 1 - grey
 
 
 def depth_from_image(
-    image: Array, kind: Kind = "inverse depth", polarity: str = "near is white", far_to_near: float = FAR_TO_NEAR
+    image: Array,
+    kind: Kind = DepthPicture.kind,
+    polarity: str = DepthPicture.polarity,
+    far_to_near: float = DepthPicture.far_to_near,
 ) -> DepthMap:
     """A painted, edited or rendered map, (H, W) or (H, W, C). Metric depth is distance, so it has no polarity."""
-    check_range("far_to_near", far_to_near, 1.01, 10_000)
+    picture = DepthPicture(kind, polarity, far_to_near)
     batch = as_batch(image)
     if len(batch) != 1:
         raise DepthBoostError(f"Expected one depth map; received a batch of {len(batch)}.")
-    merged = near_is_large(raw_map(batch[0], kind, polarity), kind)
+    merged = near_is_large(raw_map(batch[0], picture), kind)
     depth = DepthMap.of(to_inverse_depth(merged, kind, merged, far_to_near)[0, 0].contiguous())
     # Integers are read as shares of their white, which is no unit of distance.
     return replace(depth, metric=kind == "metric depth" and batch.is_floating_point())

@@ -10,7 +10,6 @@ if TYPE_CHECKING:
 
 Kind = Literal["inverse depth", "depth", "metric depth"]
 KINDS: tuple[Kind, ...] = ("inverse depth", "depth", "metric depth")
-POLARITIES = ("near is white", "near is black")
 NATIVE_SIZES = (64, 2048)
 
 

@@ -2,15 +2,16 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
 from .. import __version__
+from ..boost_core.options import Boosting
 from ..files.atomic import digest, file_stamp
 from ..models.catalogue import MERGERS, MODELS, PAPER_MERGER_FILE
 from ..models.locate import find, find_file, search_folders
@@ -20,11 +21,12 @@ from .options import note_overspending, settings_from
 from .progress import bar
 
 if TYPE_CHECKING:
+    from ..boost_core.clips import Footage
     from ..boost_core.depth_map import DepthMap
-    from ..boost_core.estimating import Backend
-    from ..boost_core.merging import Merger
-    from ..boost_core.pipeline import Callbacks
+    from ..boost_core.pipeline import Callbacks, Networks
     from ..boost_core.planning import ImagePlan
+
+Frame = TypeVar("Frame")
 
 
 class Booster:
@@ -34,7 +36,8 @@ class Booster:
         self.options, self.settings = options, settings_from(options)
 
     @cached_property
-    def networks(self) -> "tuple[Merger, Backend]":
+    def networks(self) -> "Networks":
+        from ..jobs.networks import networks_of
         from ..models.load import load_backend
         from ..models.mergers import load_merger
 
@@ -45,7 +48,7 @@ class Booster:
         except Exception as error:
             raise StopRun(explained(error)) from error
         print(f"Running {options.model} on {backend.device}", file=sys.stderr)
-        return merger, backend
+        return networks_of(backend, merger)
 
     @cached_property
     def identity(self) -> str:
@@ -65,22 +68,22 @@ class Booster:
         *,
         base: "DepthMap | None" = None,
         mask: np.ndarray | None = None,
-        strength: float = 1,
+        strength: float = Boosting.strength,
     ) -> "DepthMap":
         from ..boost_core.ops import Pictures, as_masks
-        from ..boost_core.pipeline import SILENT, boost_pictures
-        from ..models.outline_network import find_outlines
+        from ..boost_core.pipeline import SILENT
+        from ..jobs.photo import boost_pictures
 
         pictures = Pictures(pixels)
         masks = as_masks(mask, pictures.size)
         if base:
             base.check_image(pictures.size)
-        (merger, backend), given = self.networks, callbacks or SILENT
+        networks = self.networks
+        given = callbacks or SILENT
 
         def planned(plans: "Sequence[ImagePlan]") -> None:
             note_overspending(self.options, plans)
-            if given.plans:
-                given.plans(plans)
+            given.plans(plans)
 
         with bar(desc=label[-40:], unit="pass", leave=False) as passes:
 
@@ -90,9 +93,7 @@ class Booster:
 
             (depth,) = boost_pictures(
                 pictures,
-                backend,
-                merger,
-                find_outlines,
+                networks,
                 self.settings,
                 own=[base] if base else None,
                 masks=masks,
@@ -100,6 +101,30 @@ class Booster:
                 callbacks=replace(given, plans=planned, progress=advance),
             )
         return depth
+
+    def boost_frames(
+        self, footage: "Footage[Frame]", label: str, folder: Path, strength: float = Boosting.strength
+    ) -> "Generator[tuple[Frame, DepthMap], None, None]":
+        """Each frame with its map. Shots wait in `folder`, since /tmp may be memory."""
+        from ..boost_core.pipeline import Callbacks
+        from ..jobs.video import boost_frames
+
+        networks = self.networks
+        with bar(desc=f"{label[-40:]}: finding cuts", unit=" frames", leave=False) as shown:
+
+            def advance(done: int, total: int, _: object) -> None:
+                if shown.total is None:
+                    shown.unit = "pass"
+                    shown.set_description(label[-40:], refresh=False)
+                    shown.reset(total)
+                shown.update(done - shown.n)
+
+            callbacks = Callbacks(
+                progress=advance,
+                frame_read=lambda: shown.update(shown.total is None),
+                frame_done=lambda count: shown.set_postfix_str(f"{count} frames written"),
+            )
+            yield from boost_frames(footage, networks, self.settings, folder, strength, callbacks)
 
     def _weights(self) -> list[Path]:
         """The files and folders that the networks come from, but for our own. Empty if one is not on disk."""

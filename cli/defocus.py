@@ -2,33 +2,37 @@
 
 from argparse import Namespace
 from collections.abc import Iterator
-from dataclasses import replace
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from .. import __version__
 from ..boost_core.errors import DepthBoostError
-from ..files.atomic import check_new, check_writable, digest, file_digest
+from ..boost_core.options import DepthPicture, Following, Lens, following_of
+from ..files.atomic import check_new, check_writable, digest, file_digest, temporary_for
 from ..files.formats import PHOTO_FORMATS, is_video
-from ..files.photos.colour import curve_of, for_networks
 from ..files.photos.images import mention_gain_map, read_image, read_mask
-from ..files.photos.photo import Photo, split_alpha, straight, unpremultiplied, with_type
+from ..files.photos.photo import Photo
 from ..files.photos.writing import check_holds, encode_photo
+from ..files.video.reading import Video
 from .batch import work_through
 from .booster import Booster
-from .options import depth_from, focus_from, given_files, lens_from
-from .results import Results
+from .options import depth_from, focus_from, given_files
+from .progress import bar
+from .results import Job, Results
 from .sources import PICTURE_SUFFIXES, InputFile, find_sources, numbered, record_of, result_names
-from .video_defocus import defocus_video, video_files
+from .video import is_finished
 
 # Options that do not change a photo's result, or that count by their files' content instead.
 INCIDENTAL = {"inputs", "output", "format", "device", "models_dir", "depth", "focus_mask", "matte"}
 
 
 def main(options: Namespace) -> int:
-    booster, sources, output = Booster(options), find_sources(options.inputs), options.output
+    booster = Booster(options)
+    lens = Lens.among(vars(options) | {"wrap": booster.settings.wrap})
+    following = following_of(options.pull_point or options.pull_to, vars(options))
+    sources = find_sources(options.inputs)
+    output = options.output
     is_file = (output.suffix.lower() in PICTURE_SUFFIXES or is_video(output)) and not output.is_dir()
     chosen = _format_of(output, options.format, sources) if is_file else options.format
     check_writable(output.parent if is_file else output)
@@ -37,24 +41,27 @@ def main(options: Namespace) -> int:
 
     def work(source: InputFile) -> Path | None:
         if is_video(source.path):
-            files = video_files(options)
+            files = _video_files(options)
             job = Results(output, ["_defocus.mp4"], names).job(
                 source, _settings(options, files, booster), inputs=files.values()
             )
-            return defocus_video(options, job, booster) or (job.paths[0] if len(sources) == 1 else None)
-        photo = read_image(source.path)
-        form = chosen or _usual_format(photo, source.path)
-        check_holds(form, photo)
-        files = given_files(options, source, depth="depth", focus_mask="mask", matte="matte")
-        job = results[form].job(source, _settings(options, files, booster), inputs=files.values())
-        if job.finished:
-            return job.paths[0] if len(sources) == 1 else None
-        mention_gain_map(source.path)
-        blurred = _defocus(photo, Namespace(**vars(options) | files), booster, source.path.name)
-        (path,) = job.save([encode_photo(blurred, form, options.keep_location, **job.marks)])
-        return path
+            if not is_finished(job):
+                return _defocus_video(job, files, lens, following, booster)
+        else:
+            if following.pull_by != "none":
+                raise DepthBoostError("A focus pull needs a video. Leave out --pull-to and --pull-point for a photo.")
+            photo = read_image(source.path)
+            form = chosen or _usual_format(photo, source.path)
+            check_holds(form, photo)
+            files = given_files(options, source, depth="depth", focus_mask="mask", matte="matte")
+            job = results[form].job(source, _settings(options, files, booster), inputs=files.values())
+            if not job.finished:
+                mention_gain_map(source.path)
+                blurred = _defocus_photo(photo, source.path.name, files, lens, booster)
+                return job.save([encode_photo(blurred, form, options.keep_location, **job.marks)])[0]
+        # For one photo, the path is all that is printed, so that a script can use it.
+        return job.paths[0] if len(sources) == 1 else None
 
-    # For one photo, the path is all that is printed, so that a script can use it.
     return work_through(sources, work, summary=len(sources) > 1)
 
 
@@ -87,30 +94,44 @@ def _names(folder: Path, source: InputFile, ending: str) -> Iterator[Path]:
     return numbered(next(result_names(folder, source, ending)))
 
 
-def _defocus(photo: Photo, options: Namespace, booster: Booster, label: str) -> Photo:
-    from ..boost_core.lens import develop, expose
+def _defocus_photo(photo: Photo, label: str, files: dict[str, Path], lens: Lens, booster: Booster) -> Photo:
+    from ..jobs.lens import blur_photo
     from ..models.devices import choose_device
-    from ..models.outline_network import find_outlines
 
-    is_linear, device = options.linear or photo.is_plate, choose_device(options.device)
-    lens = replace(lens_from(options), input_is_linear=is_linear, curve=None if is_linear else curve_of(photo))
-    matte = read_mask(options.matte) if options.matte else None
-    exposure = partial(
-        expose, focus=focus_from(options), blur=options.blur, lens=lens, matte=matte, finder=find_outlines
-    )
-    if options.depth:
-        depth = depth_from(options, options.depth)
-    else:
-        # With a blank map first, so that a bad value is refused before the network runs.
-        exposure(photo.pixels, np.zeros(photo.pixels.shape[:2], np.float32))
-        seen = Photo(with_type(straight(photo).pixels, np.float32)) if options.linear else photo
-        depth = booster.boost(for_networks(seen), label)
+    options = booster.options
+    depth = depth_from(options, files["depth"]) if "depth" in files else partial(booster.boost, label=label)
+    matte = read_mask(files["matte"]) if "matte" in files else None
+    return blur_photo(photo, depth, focus_from(options, files), lens, matte, choose_device(options.device))
 
-    def blurred(pixels: np.ndarray) -> np.ndarray:
-        return np.asarray(develop(exposure(pixels, depth, device=device), pixels).image)
 
-    alpha = photo.premultiplied_by
-    if alpha is not None:
-        # The lens takes only a straight alpha, so the light and the alpha go through it one after the other.
-        alpha = split_alpha(blurred(unpremultiplied(photo.pixels, alpha)))[1]
-    return Photo(blurred(photo.pixels), photo.tags, alpha)
+def _video_files(options: Namespace) -> dict[str, Path]:
+    """The other files that a video's result depends on."""
+    if options.format:
+        raise DepthBoostError("--format is for photos: a video comes out as an MP4. Leave it out.")
+    files = {name: path for name in ("depth", "matte", "focus_mask") if (path := getattr(options, name))}
+    for name, path in files.items():
+        if name != "focus_mask" and not is_video(path):
+            raise DepthBoostError(f"For a video, --{name} must be a video with as many frames; {path} is not one.")
+    return files
+
+
+def _defocus_video(job: Job, files: dict[str, Path], lens: Lens, following: Following, booster: Booster) -> Path:
+    from ..jobs.video import footage_of
+    from ..jobs.video_lens import VideoLens
+    from ..models.devices import choose_device
+
+    options = booster.options
+    video = Video(job.source.path)
+    matte = Video(files["matte"]) if "matte" in files else None
+    blurring = VideoLens(video, focus_from(options, files), following, lens, choose_device(options.device), matte)
+    with temporary_for(job.paths[0]) as temporary, ExitStack() as stack:
+        if "depth" in files:
+            picture = DepthPicture.among(
+                vars(options) | ({"kind": DepthPicture.kind} if options.kind == "auto" else {})
+            )
+            maps = bar(blurring.read_depth(Video(files["depth"]), picture), unit="frame", leave=False)
+        else:
+            boosted = booster.boost_frames(footage_of(video), job.source.path.name, temporary.parent)
+            maps = (depth for _, depth in stack.enter_context(closing(boosted)))
+        blurring.write(temporary, maps, marks=job.marks)
+        return job.publish([temporary])[0]

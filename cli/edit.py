@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from ..boost_core.errors import DepthBoostError
-from ..boost_core.tools import Edit
+from ..boost_core.options import Edit
 from ..files.atomic import check_new, write_new
 from ..files.photos.images import check_header, read_mask, read_srgb
 from .options import depth_from, format_from
@@ -18,16 +18,17 @@ def main(options: Namespace) -> None:
         raise DepthBoostError(f"{options.mask} is black all over. Paint it white on what to repair.")
     photo = read_srgb(options.image) if options.image else None
 
-    from ..api.tools import edit_depth
     from ..files.depth.maps import encode_depth
+    from ..jobs.tools import edit_maps
 
-    edited = edit_depth(depth_from(options, options.depth), mask, image=photo, **vars(edit))
+    (edited,) = edit_maps([depth_from(options, options.depth)], mask, edit, photo)
     print(write_new(options.output, encode_depth(edited, form)))
 
 
 def _edit_from(options: Namespace) -> Edit:
     if options.match_point:
-        return Edit("match point", point=tuple(options.match_point), snap=options.snap)
+        x, y = options.match_point
+        return Edit("match point", x, y, snap=options.snap)
     if options.offset is not None:
         return Edit("offset", offset=options.offset, snap=options.snap)
     if options.smooth is not None:

@@ -7,14 +7,16 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ..api.boosting import plan
 from ..boost_core.errors import DepthBoostError
+from ..boost_core.ops import Pictures
 from ..evaluation.datasets import Scene, find_scenes
 from ..evaluation.report import contact_sheet, mean_row, table
 from ..files.atomic import check_writable, write_atomically, write_new
 from ..files.depth.maps import encode_depth
 from ..files.formats import DepthFormat
 from ..files.photos.images import read_srgb
+from ..jobs.networks import backend_of
+from ..jobs.planning import plan_pictures
 from .booster import Booster
 from .options import depth_from
 from .results import Results
@@ -85,7 +87,7 @@ def _boosted_map(scene: Scene, booster: Booster, results: Results) -> Path:
     if job.finished:
         return job.paths[0]
     pixels = read_srgb(scene.image)
-    cost = plan(pixels, booster.networks[1].spec, booster.settings)[0].cost
+    cost = plan_pictures(Pictures(pixels), backend_of(booster.networks).spec, booster.settings)[0].whole.cost
     start = time.perf_counter()
     depth = booster.boost(pixels, scene.name)
     fields = {**job.marks, **job.sort, "cost": cost, "seconds": time.perf_counter() - start}

@@ -5,7 +5,7 @@ from argparse import Namespace
 import numpy as np
 
 from ..boost_core.errors import DepthBoostError
-from ..boost_core.tools import Relief
+from ..boost_core.options import Relief
 from ..files.atomic import check_new, write_new
 from ..files.photos.images import check_header
 from ..files.photos.png import encode_png
@@ -14,7 +14,7 @@ from .options import depth_from
 
 
 def main(options: Namespace) -> None:
-    relief = Relief(options.convention, options.strength, options.compression, options.wrap)
+    relief = Relief.among(vars(options))
     if options.output == options.height:
         raise DepthBoostError("Name a file for the normal map with -o, another for the height with --height, or both.")
     if options.output:

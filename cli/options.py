@@ -1,20 +1,19 @@
 """From the options that several commands share to what they stand for."""
 
 from argparse import Namespace
-from collections.abc import Sequence
-from dataclasses import fields
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..boost_core.notices import notify
-from ..boost_core.settings import Settings, settings_of
+from ..boost_core.options import Saving, Settings, settings_of
 from ..files.formats import DepthFormat, choose_format
 from ..files.photos.images import read_mask
 from .sources import InputFile, companion
 
 if TYPE_CHECKING:
     from ..boost_core.depth_map import DepthMap
-    from ..boost_core.lens import Focus, Lens
+    from ..boost_core.ops import Focus
     from ..boost_core.planning import ImagePlan
 
 
@@ -29,28 +28,20 @@ def note_overspending(options: Namespace, plans: "Sequence[ImagePlan]") -> None:
         notify(words)
 
 
-def format_from(options: Namespace, default: str = "png") -> DepthFormat:
+def format_from(options: Namespace, default: str = Saving.format) -> DepthFormat:
     return choose_format(options.format, default, options.near, options.far, options.hard_edges)
 
 
 def depth_from(options: Namespace, path: Path) -> "DepthMap":
     from ..files.depth.maps import load_depth
 
-    return load_depth(path, options.kind, options.polarity, channel=options.channel)
+    return load_depth(path, options.kind, options.polarity, options.far_to_near, channel=options.channel)
 
 
-def focus_from(options: Namespace) -> "Focus":
-    if options.focus_mask:
-        return read_mask(options.focus_mask)
+def focus_from(options: Namespace, files: Mapping[str, Path]) -> "Focus":
+    if "focus_mask" in files:
+        return read_mask(files["focus_mask"])
     return options.focus_point if options.focus is None else options.focus
-
-
-def lens_from(options: Namespace) -> "Lens":
-    from ..boost_core.lens import Aperture, Lens
-
-    aperture = Aperture(**{field.name: getattr(options, field.name) for field in fields(Aperture)})
-    given: dict[str, Any] = vars(options) | {"aperture": aperture, "input_is_linear": options.linear}
-    return Lens(**{field.name: given[field.name] for field in fields(Lens) if given.get(field.name) is not None})
 
 
 def given_files(options: Namespace, source: InputFile, **words: str) -> dict[str, Path]:

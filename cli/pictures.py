@@ -22,6 +22,7 @@ def draw_stages(pixels: np.ndarray, drawn: dict[str, Tensor]) -> Callbacks:
     size = preview_size(pictures.size)
 
     def draw_plans(plans: Sequence[ImagePlan]) -> None:
+        assert plans[0].resolution is not None
         drawn["edges"] = show_starved(plans[0].resolution, size)
         drawn["patches"] = show_plan(plans[0].patches, show_picture(plans[0].base.framing.shown(pictures[0]), size))
 

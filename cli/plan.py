@@ -9,8 +9,8 @@ from .options import note_overspending, settings_from
 def main(options: Namespace) -> None:
     settings, pixels = settings_from(options), read_srgb(options.image)
     from ..boost_core.ops import Pictures
-    from ..boost_core.pipeline import plan_pictures
     from ..boost_core.planning import cost_in_words
+    from ..jobs.planning import plan_pictures
     from ..models.describe import describe
 
     plans = plan_pictures(Pictures(pixels), describe(options.model).spec, settings)

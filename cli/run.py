@@ -3,7 +3,7 @@
 from argparse import Namespace
 from pathlib import Path
 
-from ..boost_core.errors import check_range
+from ..boost_core.options import Boosting
 from ..files.atomic import check_writable, digest, file_digest
 from ..files.example import EXAMPLE_PHOTO
 from ..files.formats import VIDEO_SUFFIXES, DepthFormat, is_video
@@ -20,7 +20,7 @@ STAGES = ("edges", "low", "high", "base", "patches")
 
 def main(options: Namespace) -> int:
     booster, form = Booster(options), format_from(options)
-    check_range("--strength", options.strength, 0, 1)
+    Boosting.among(vars(options))
     # Phones keep a short video beside each photo, so a folder's videos are taken only when asked for.
     suffixes = PICTURE_SUFFIXES | VIDEO_SUFFIXES if options.clip else PICTURE_SUFFIXES
     sources = find_sources(options.inputs + [EXAMPLE_PHOTO] * options.example, suffixes)
@@ -37,7 +37,7 @@ def main(options: Namespace) -> int:
             return run_video(options, source, booster)
         check_header(source.path)
         files = given_files(options, source, base="depth", mask="mask")
-        reading = (options.kind, options.polarity, options.channel) if "base" in files else None
+        reading = (options.kind, options.polarity, options.far_to_near, options.channel) if "base" in files else None
         contents = {name: file_digest(path) for name, path in files.items()}
         settings = digest(booster.identity, options.strength, contents, reading)
         job = results.job(source, settings, form, files.values())

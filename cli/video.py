@@ -1,26 +1,23 @@
-"""`depth-boost run` on a video, or on a folder of frames. Nothing slow is imported until there is work to do."""
+"""`depth-boost run` on a video, or on a folder of frames."""
 
 import os
 import re
 import shutil
 from argparse import Namespace
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
+from collections.abc import Iterable, Sequence
+from contextlib import closing
 from functools import partial
 from itertools import takewhile
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
-
-import numpy as np
+from typing import TYPE_CHECKING
 
 from ..boost_core.errors import DepthBoostError
-from ..boost_core.spec import POLARITIES
 from ..files.atomic import digest, file_digest, move_over, temporary_for, write_atomically
 from ..files.formats import DepthFormat, is_video
 from ..files.photos.images import check_header, is_whole, read_srgb
+from ..files.video.reading import Video, is_whole_video
 from .booster import Booster
 from .options import format_from
-from .progress import bar
 from .results import Job, Results
 from .sources import InputFile, result_names
 
@@ -31,8 +28,6 @@ if TYPE_CHECKING:
 STILL_OPTIONS = ("base", "mask", "preview", "stages")
 # Frames are numbered from 1, with this many digits: nine hours at 30 a second.
 DIGITS = 6
-
-Frame = TypeVar("Frame")
 
 
 def clips_among(sources: Sequence[InputFile]) -> dict[InputFile, list[InputFile]]:
@@ -48,28 +43,24 @@ def clips_among(sources: Sequence[InputFile]) -> dict[InputFile, list[InputFile]
 
 def run_video(options: Namespace, source: InputFile, booster: Booster) -> Path | None:
     """An MP4, or with --format a folder of numbered frames. None if that is there already."""
-    from ..files.video.frames import VideoFrame
-    from ..files.video.reading import Video
-
     _check_options(options)
     form = format_from(options) if options.format or options.near or options.far else None
     if options.hard_edges and not form:
         raise DepthBoostError("An MP4 cannot keep hard edges. Add --format png or --format exr, for numbered frames.")
     video = Video(source.path)
     job = Results(options.output, ["_depth.mp4"]).job(source, digest(booster.identity, options.strength, form))
-    work = boosting(video, VideoFrame.pixels, source.path.name, booster, options.output, options.strength)
-    if form:
-        return _write_frames(work, job, form, video)
-    if is_finished(job):
+    if not form and is_finished(job):
         return None
+    from ..jobs.video import footage_of, write_depth
 
-    from ..boost_core.outputs import to_grey
-    from ..files.video.writing import depth_tags, write_depth_video
-
-    with temporary_for(job.paths[0]) as temporary, work as boosted:
-        greys = ((frame, to_grey(depth).numpy()) for frame, depth in boosted)
-        write_depth_video(temporary, video, greys, depth_tags(POLARITIES[0], **job.marks))
-        return job.publish([temporary])[0]
+    with closing(
+        booster.boost_frames(footage_of(video), source.path.name, options.output, options.strength)
+    ) as boosted:
+        if form:
+            return _write_frames((depth for _, depth in boosted), job, form, video)
+        with temporary_for(job.paths[0]) as temporary:
+            write_depth(temporary, video, boosted, **job.marks)
+            return job.publish([temporary])[0]
 
 
 def run_frames(options: Namespace, sources: Sequence[InputFile], booster: Booster, results: Results) -> Path | None:
@@ -84,73 +75,20 @@ def run_frames(options: Namespace, sources: Sequence[InputFile], booster: Booste
     if all(job.finished for job in jobs):
         return None
 
+    from ..boost_core.clips import Footage
     from ..files.depth.maps import encode_depth
 
-    def read(job: Job) -> np.ndarray:
-        return read_srgb(job.source.path)
-
-    with boosting(
-        jobs, read, sources[0].path.resolve().parent.name, booster, options.output, options.strength
-    ) as boosted:
+    footage = Footage(jobs, lambda job: read_srgb(job.source.path))
+    label = sources[0].path.resolve().parent.name
+    with closing(booster.boost_frames(footage, label, options.output, options.strength)) as boosted:
         for job, depth in boosted:
             (path,) = job.save([encode_depth(depth, form, None, **job.marks, **job.sort)])
     return path.parent
 
 
 def is_finished(job: Job) -> bool:
-    from ..files.video.reading import is_whole_video
-
     (path,) = job.paths
     return job.is_at(path) and is_whole_video(path)
-
-
-@contextmanager
-def boosting(
-    frames: Iterable[Frame],
-    read: Callable[[Frame], np.ndarray],
-    label: str,
-    booster: Booster,
-    folder: Path,
-    strength: float = 1,
-) -> Iterator[Iterator[tuple[Frame, "DepthMap"]]]:
-    """Gives each frame with its map, and shows progress. Shots wait in `folder`, since /tmp may be memory."""
-    from ..boost_core.clips import Footage
-    from ..boost_core.pipeline import Callbacks, boost_frames
-    from ..files.video.spool import depth_spool
-    from ..models.outline_network import find_outlines
-
-    merger, backend = booster.networks
-    with bar(desc=f"{label[-40:]}: finding cuts", unit=" frames", leave=False) as shown:
-
-        def counted(frame: Frame) -> np.ndarray:
-            if shown.total is None:
-                shown.update()
-            return read(frame)
-
-        def advance(done: int, total: int, _: object) -> None:
-            if shown.total is None:
-                shown.unit = "pass"
-                shown.set_description(label[-40:], refresh=False)
-                shown.reset(total)
-            shown.update(done - shown.n)
-
-        def written(boosted: Iterator[tuple[Frame, "DepthMap"]]) -> Iterator[tuple[Frame, "DepthMap"]]:
-            for count, each in enumerate(boosted, 1):
-                yield each
-                shown.set_postfix_str(f"{count} frames written")
-
-        boosted = boost_frames(
-            Footage(frames, counted),
-            backend,
-            merger,
-            find_outlines,
-            booster.settings,
-            partial(depth_spool, folder),
-            strength=strength,
-            callbacks=Callbacks(progress=advance),
-        )
-        with closing(boosted):
-            yield written(boosted)
 
 
 def _check_options(options: Namespace) -> None:
@@ -159,41 +97,32 @@ def _check_options(options: Namespace) -> None:
             raise DepthBoostError(f"--{name} is for single pictures. Leave it out for a video or a clip.")
 
 
-def _write_frames(
-    work: AbstractContextManager[Iterator[tuple[Frame, "DepthMap"]]],
-    job: Job,
-    form: DepthFormat,
-    frames: Iterable[Frame],
-) -> Path | None:
+def _write_frames(maps: Iterable["DepthMap"], job: Job, form: DepthFormat, video: Video) -> Path | None:
     """The folder appears whole or not at all. It may gain other files later, so it is mended and never replaced."""
 
     def frame_path(folder: Path, number: int) -> Path:
         return folder / f"{folder.name}_{number:0{DIGITS}}{form.suffix}"
 
-    def encoded(boosted: Iterator[tuple[Frame, "DepthMap"]]) -> Iterator[tuple[int, bytes]]:
-        from ..files.depth.maps import encode_depth
+    from ..files.depth.maps import encode_depth
 
-        for number, (_, depth) in enumerate(boosted, 1):
-            yield number, encode_depth(depth, form, None, **job.marks)
-
+    encoded = enumerate((encode_depth(depth, form, None, **job.marks) for depth in maps), 1)
     names = partial(result_names, job.results.folder, job.source, "_depth")
     for folder in takewhile(os.path.lexists, names()):
         if any(map(job.is_at, folder.glob(f"*{form.suffix}"))):
-            lost = {number for number, _ in enumerate(frames, 1) if _is_lost(frame_path(folder, number), job)}
+            lost = {number for number, _ in enumerate(video, 1) if _is_lost(frame_path(folder, number), job)}
             if not lost:
                 return None
-            with work as boosted:
-                for number, content in encoded(boosted):
-                    if number in lost:
-                        write_atomically(frame_path(folder, number), content)
+            for number, content in encoded:
+                if number in lost:
+                    write_atomically(frame_path(folder, number), content)
             return folder
 
     free = (each for each in names() if not os.path.lexists(each))
     folder = next(free)
-    with temporary_for(folder) as temporary, work as boosted:
+    with temporary_for(folder) as temporary:
         temporary.mkdir()
         try:
-            for number, content in encoded(boosted):
+            for number, content in encoded:
                 (temporary / frame_path(folder, number).name).write_bytes(content)
             # Another run may have taken the name meanwhile.
             folder = next(free) if os.path.lexists(folder) else folder

@@ -2,34 +2,27 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
-from ..boost_core.errors import DepthBoostError, check_choice
+from ..boost_core.errors import DepthBoostError
 from ..boost_core.notices import notify
-from ..boost_core.spec import KINDS, Kind
+from ..boost_core.options import Saving
 
-FORMATS = ("png", "png-near-black", "exr", "exr-distance")
 # Each format for photos, and its extensions, the usual one first.
 PHOTO_FORMATS = {"png": (".png",), "jpeg": (".jpg", ".jpeg"), "tiff": (".tif", ".tiff"), "exr": (".exr",)}
 VIDEO_SUFFIXES = {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mts", ".m2ts", ".mpg", ".mpeg", ".mxf", ".wmv"}
-# The distances given to a map that has none of its own.
-NEAR, FAR = 1.0, 10.0
-
-FileKind = Kind | Literal["auto"]
-FILE_KINDS: tuple[FileKind, ...] = ("auto", *KINDS)
 
 
 @dataclass(frozen=True)
 class DepthFormat:
     """near, far: for exr-distance, how far the nearest and farthest points are. None keeps a metric map's own."""
 
-    name: str = "png"
+    name: str = Saving.format
     near: float | None = None
     far: float | None = None
-    hard_edges: bool = False
+    hard_edges: bool = Saving.hard_edges
 
     def __post_init__(self) -> None:
-        check_choice("format", self.name, FORMATS)
+        Saving(self.name)
         if self.name == "exr-distance" and self.near is not None and self.far is not None:
             self.distances()
 
@@ -37,7 +30,7 @@ class DepthFormat:
     def suffix(self) -> str:
         return "." + self.name[:3]
 
-    def distances(self, own: tuple[float, float] = (NEAR, FAR)) -> tuple[float, float]:
+    def distances(self, own: tuple[float, float] = (Saving.near, Saving.far)) -> tuple[float, float]:
         near, far = own[0] if self.near is None else self.near, own[1] if self.far is None else self.far
         if not 0 < near < far < float("inf"):
             raise DepthBoostError(f"Distances need 0 < near < far; near is {near:g} and far is {far:g}.")

@@ -10,7 +10,6 @@ IMAGENET_MEAN: Triple = (0.485, 0.456, 0.406)
 IMAGENET_DEVIATION: Triple = (0.229, 0.224, 0.225)
 # About what its publisher pads by. It lowers a single pass's error by 8%.
 ZOEDEPTH_PADDING = 32
-PRECISIONS = ("auto", "float32", "float16", "bfloat16")
 
 
 @dataclass(frozen=True)

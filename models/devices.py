@@ -2,10 +2,10 @@
 
 import torch
 
-from ..boost_core.errors import DepthBoostError, check_choice
+from ..boost_core.errors import DepthBoostError
 from ..boost_core.ops import Size
+from ..boost_core.options import Boosting
 from . import cpu_kernels
-from .catalogue import PRECISIONS
 
 # A GPU is busy well before this many crops, and a larger batch only delays progress and cancelling.
 MAX_BATCH = 16
@@ -27,7 +27,7 @@ def choose_device(name: str | torch.device = "auto") -> torch.device:
 
 def choose_dtype(precision: str, device: torch.device) -> torch.dtype:
     """`auto` is half precision where the device is fast at it."""
-    check_choice("precision", precision, PRECISIONS)
+    Boosting(precision=precision)
     if precision != "auto":
         dtype: torch.dtype = getattr(torch, precision)
         return dtype

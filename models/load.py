@@ -9,6 +9,7 @@ from torch import Tensor
 
 from ..boost_core.errors import DepthBoostError
 from ..boost_core.estimating import Backend
+from ..boost_core.options import Boosting
 from .catalogue import DEFAULT_MODEL, MODELS
 from .checkpoint import identify, read_tensors, reading
 from .describe import describe, model_named
@@ -24,7 +25,7 @@ def load_backend(
     model: str | Path = DEFAULT_MODEL,
     *,
     device: str | torch.device = "auto",
-    precision: str = "auto",
+    precision: str = Boosting.precision,
     folders: Sequence[str | Path] = (),
 ) -> Backend:
     """Loads a model by its fixed name, its `transformers` folder or its original checkpoint file.

@@ -10,15 +10,16 @@ from ..boost_core.depth_map import raw_map
 from ..boost_core.errors import MAX_PASSES, DepthBoostError, check_range
 from ..boost_core.estimating import Estimates, cut_crops
 from ..boost_core.ops import Pictures, as_batch
-from ..boost_core.pipeline import plan_pictures, run_plans
+from ..boost_core.options import Boosting, DepthPicture, Settings, settings_of
+from ..boost_core.pipeline import Pipeline
 from ..boost_core.planning import ImagePlan, Plan
-from ..boost_core.settings import Settings, settings_of
 from ..boost_core.spec import NATIVE_SIZES, BackendSpec, Kind
-from ..models.outline_network import find_outlines
+from ..jobs.photo import check_photos, run_plans
+from ..jobs.planning import plan_pictures
 from . import sockets
 from .host import display, io, memory
 from .host.text import show_cost
-from .sockets import CATEGORY
+from .sockets import CATEGORY, widgets
 
 # Each image's plan, and its preset. Not a PLAN, which holds only the patches that follow a base.
 CROP_PLAN = io.Custom("DEPTH_BOOST_CROP_PLAN")
@@ -39,9 +40,9 @@ class DepthBoostSplitCrops(io.ComfyNode):
             description="Emits the whole view and every planned crop, for any depth node to estimate.",
             inputs=[
                 sockets.image_input(),
-                sockets.preset_input(),
+                *widgets(Boosting.declared("preset")),
                 io.Int.Input("native_size", default=518, min=least, max=most, tooltip=tooltip),
-                sockets.clip_input(),
+                *widgets(Boosting.declared("clip")),
                 io.Mask.Input("mask", optional=True, tooltip="Patches go only where this is white."),
                 *sockets.framing_inputs(),
                 io.Int.Input(
@@ -105,7 +106,7 @@ class DepthBoostMergeCrops(io.ComfyNode):
                 sockets.image_input(),
                 CROP_PLAN.Input("crop_plan", tooltip="From Split Into Crops."),
                 io.Image.Input("estimates", tooltip="Your depth node's grey output, one for each crop, at any size."),
-                *sockets.kind_inputs(),
+                *widgets(DepthPicture.declared("kind", "polarity")),
                 sockets.merger_input(),
             ],
             outputs=sockets.depth_outputs(),
@@ -136,16 +137,15 @@ class DepthBoostMergeCrops(io.ComfyNode):
 
         def prepared(item: Tensor) -> Tensor:
             display.check_cancelled()
-            return raw_map(item, kind[0], polarity[0]).to(memory.device())
+            return raw_map(item, DepthPicture(kind[0], polarity[0])).to(memory.device())
 
         pictures = Pictures(image[0]).on(memory.device())
-        sockets.check_photos(pictures, [plan.base for plan in plans], "the crop plan")
+        check_photos(pictures, [plan.base for plan in plans], "the crop plan")
         memory.make_room(pictures.size)
         maps = map(prepared, received)
 
         def estimator(_: Tensor, plan: Plan) -> Estimates:
             return Estimates(plan, islice(maps, plan.passes), kind[0])
 
-        return sockets.with_image(
-            run_plans(pictures, plans, estimator, sockets.merger_named(merger[0]), find_outlines, settings)
-        )
+        pipeline = Pipeline(sockets.networks(estimator, merger[0]), settings.snap_edges)
+        return sockets.with_image(run_plans(pictures, plans, pipeline))

@@ -6,7 +6,8 @@ from typing import Any
 import torch
 
 from ..boost_core.errors import DepthBoostError, check_choice
-from ..models.catalogue import DEFAULT_MODEL, MODELS, PRECISIONS
+from ..boost_core.options import Boosting
+from ..models.catalogue import DEFAULT_MODEL, MODELS
 from ..models.core_networks import core_network
 from ..models.devices import choose_dtype
 from ..models.load import load_network
@@ -14,7 +15,7 @@ from ..models.locate import search_folders
 from ..models.whole_files import is_whole_model
 from .host import display, io, memory, model_files
 from .host.text import show_text
-from .sockets import BACKEND, CATEGORY, choice
+from .sockets import BACKEND, CATEGORY, widgets
 
 
 def _models() -> dict[str, str | Path]:
@@ -37,6 +38,7 @@ class LoadDepthBackend(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
         terms = "\n".join(f"{model.name}: {model.spec.licence}, {model.megabytes} MB" for model in MODELS.values())
+        tooltip = f"Larger models are slower and see more.\n{terms}"
         return io.Schema(
             "LoadDepthBackend",
             "Depth Backend",
@@ -44,13 +46,8 @@ class LoadDepthBackend(io.ComfyNode):
             description="Loads a depth network from disk, or downloads it once.",
             search_aliases=["depth boost", "load depth backend", "depth model"],
             inputs=[
-                choice("model", _models(), f"Larger models are slower and see more.\n{terms}", DEFAULT_MODEL),
-                choice(
-                    "precision",
-                    PRECISIONS,
-                    "auto is half precision where the device is fast at it. It turns to float32 by itself if need be.",
-                    advanced=True,
-                ),
+                io.Combo.Input("model", options=list(_models()), default=DEFAULT_MODEL, tooltip=tooltip),
+                *widgets(Boosting.declared("precision")),
             ],
             outputs=[BACKEND.Output("backend", tooltip="The network, for Depth Boost or its stages.")],
         )

@@ -7,26 +7,22 @@ from torch import Tensor
 from ..boost_core.depth_map import DepthMap
 from ..boost_core.estimating import Estimates
 from ..boost_core.merging import Draft
+from ..boost_core.options import Boosting, Settings, settings_of
 from ..boost_core.outputs import preview_size, show_depth, show_views
-from ..boost_core.pipeline import Callbacks, boost_pictures, double_estimate, draft_of, merge_patches
+from ..boost_core.pipeline import Callbacks
 from ..boost_core.planning import Plan, Resolution, cost_in_words, plan_base
-from ..boost_core.settings import HIGH_VIEWS, Settings, settings_of
-from ..models.outline_network import find_outlines
+from ..jobs.photo import boost_pictures, double_estimate, merge_patches
 from . import sockets
 from .host import display, io
 from .host.memory import HostedBackend
 from .host.text import show_cost, show_text
 from .planning import RESOLUTION_TIP
-from .sockets import CATEGORY, DEPTH, PLAN, RESOLUTION, STAGE_ALIASES, STAGES
+from .sockets import CATEGORY, DEPTH, PLAN, RESOLUTION, STAGE_ALIASES, STAGES, widgets
 
 
 class DoubleEstimate(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
-        tooltip = (
-            "crops: native-size crops that cover the image, best for transformers. one pass: the paper's single "
-            "pass at R_x, best for convolutional networks. auto picks between them. none: the low view alone."
-        )
         return io.Schema(
             "DoubleEstimate",
             "Double Estimate",
@@ -37,7 +33,7 @@ class DoubleEstimate(io.ComfyNode):
                 sockets.image_input(),
                 sockets.backend_input(),
                 RESOLUTION.Input("resolution", tooltip=RESOLUTION_TIP),
-                sockets.choice("high_view", HIGH_VIEWS, tooltip),
+                *widgets(Settings.declared("high_view")),
                 sockets.merger_input(),
                 sockets.own_base_input(),
             ],
@@ -61,7 +57,6 @@ class DoubleEstimate(io.ComfyNode):
     ) -> io.NodeOutput:
         pictures = sockets.pictures(image)
         plans = [plan_base(each, Settings(high_view=high_view).high_view) for each in resolution]
-        sockets.check_photos(pictures, plans, "the resolution")
         show_text(cost_in_words(plans))
         size = preview_size(pictures.size, len(pictures))
         views = []
@@ -71,7 +66,7 @@ class DoubleEstimate(io.ComfyNode):
 
         ready = backend.ready(pictures.size)
         callbacks = Callbacks(progress=display.progress(ready.spec.kind), base=keep_views)
-        maps = double_estimate(pictures, plans, ready, sockets.merger_named(merger), find_outlines, base, callbacks)
+        maps = double_estimate(pictures, plans, sockets.networks(ready, merger), base, callbacks)
         display.show_result(maps[0])
         previews = (*zip(*views, strict=True), (show_depth(depth, size) for depth in maps))
         return io.NodeOutput(maps, *(sockets.batch(each, len(maps)) for each in previews))
@@ -80,7 +75,6 @@ class DoubleEstimate(io.ComfyNode):
 class MergePatches(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
-        tooltip = "Make each depth step sharp on the photo's own outline, hair included. Off, the map is only enlarged."
         return io.Schema(
             "MergePatches",
             "Merge Patches",
@@ -93,7 +87,7 @@ class MergePatches(io.ComfyNode):
                 PLAN.Input("plan", tooltip="The patches, from Select Patches."),
                 sockets.backend_input(),
                 sockets.merger_input(),
-                io.Boolean.Input("snap_edges", default=Settings.snap_edges, tooltip=tooltip),
+                *widgets(Settings.declared("snap_edges")),
             ],
             outputs=sockets.depth_outputs(),
         )
@@ -109,14 +103,10 @@ class MergePatches(io.ComfyNode):
         snap_edges: bool,
     ) -> io.NodeOutput:
         pictures = sockets.pictures(image)
-        sockets.check_photos(pictures, plan)
-        if drafts := list(filter(None, map(draft_of, base))):
-            sockets.check_photos(pictures, [draft.plan for draft in drafts], "the base")
-        ready, settings = backend.ready(pictures.size), Settings(snap_edges=snap_edges)
+        ready = backend.ready(pictures.size)
         callbacks = Callbacks(progress=display.progress(ready.spec.kind))
-        maps = merge_patches(
-            pictures, plan, ready, sockets.merger_named(merger), find_outlines, base, settings, callbacks
-        )
+        settings = Settings(snap_edges=snap_edges)
+        maps = merge_patches(pictures, plan, sockets.networks(ready, merger), base, settings, callbacks)
         display.show_result(maps[0])
         return sockets.with_image(maps)
 
@@ -133,8 +123,7 @@ class DepthBoost(io.ComfyNode):
             inputs=[
                 sockets.image_input(),
                 sockets.backend_input(),
-                sockets.preset_input(),
-                sockets.clip_input(),
+                *widgets(Boosting.declared("preset", "clip")),
                 sockets.merger_input(),
                 sockets.own_base_input(),
                 io.Mask.Input(
@@ -158,12 +147,12 @@ class DepthBoost(io.ComfyNode):
         transparency: Tensor | None = None,
         **framing: Any,
     ) -> io.NodeOutput:
-        pictures, settings = sockets.pictures(image, transparency), settings_of(preset, **framing)
-        merge = sockets.merger_named(merger)
-        ready, masks = backend.ready(pictures.size), sockets.masks(mask, pictures.size)
+        pictures = sockets.pictures(image, transparency)
+        settings = settings_of(preset, **framing)
+        masks = sockets.masks(mask, pictures.size)
+        ready = backend.ready(pictures.size)
+        networks = sockets.networks(ready, merger)
         callbacks = Callbacks(show_cost, display.progress(ready.spec.kind))
-        maps = boost_pictures(
-            pictures, ready, merge, find_outlines, settings, clip=clip, own=base, masks=masks, callbacks=callbacks
-        )
+        maps = boost_pictures(pictures, networks, settings, clip=clip, own=base, masks=masks, callbacks=callbacks)
         display.show_result(maps[0])
         return sockets.with_image(maps)

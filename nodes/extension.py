@@ -5,7 +5,7 @@ from .backend import DepthBoostHostBackend, LoadDepthBackend
 from .boosting import DepthBoost, DoubleEstimate, MergePatches
 from .conversion import DepthBoostFromImage, DepthBoostRangeMask, DepthBoostStrength, DepthBoostToImage
 from .host import ComfyExtension, io
-from .lens import DepthBoostDepthOfField
+from .lens import DepthBoostDepthOfField, DepthBoostVideoDepthOfField
 from .paint import DepthBoostPaintMask
 from .photo import DepthBoostPhoto
 from .planning import ContextEdges, ResolutionSearch, SelectPatches
@@ -36,6 +36,7 @@ class DepthBoostExtension(ComfyExtension):
             DepthBoostEdit,
             DepthBoostToNormals,
             DepthBoostDepthOfField,
+            DepthBoostVideoDepthOfField,
             DepthBoostSaveDepth,
             DepthBoostLoadDepth,
             DepthBoostPhoto,

@@ -1,37 +1,33 @@
-"""Depth of field."""
+"""Depth of field, on photos and on video."""
 
-from dataclasses import replace
+from collections.abc import Mapping
+from contextlib import ExitStack
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from ..boost_core.depth_map import DepthMap
-from ..boost_core.errors import DepthBoostError, check_choice
-from ..boost_core.lens import (
-    GRAIN,
-    MAX_BLADES,
-    MAX_BLUR_PERCENT,
-    MAX_HIGHLIGHT_RECOVERY,
-    MAX_SEED,
-    MAX_SIDE_BLUR,
-    Aperture,
-    Lens,
-    develop,
-    expose,
-)
-from ..boost_core.ops import Pictures, Size, one_each
+from ..boost_core.errors import DepthBoostError
+from ..boost_core.ops import Focus, Pictures, Size, as_tensor, as_unit_floats, one_each, resize
+from ..boost_core.options import DepthPicture, Focusing, Following, Lens
 from ..boost_core.outputs import show_image
-from ..models.outline_network import find_outlines
+from ..jobs.lens import Blurred, blur_image, for_frame
+from ..jobs.video_lens import VideoLens
 from . import sockets
 from .host import display, io, memory
-from .sockets import CATEGORY, choice, number
+from .host import video as host_video
+from .host.text import show_text
+from .sockets import CATEGORY, WIDGET_NAMES, widgets
 
-FOCUS_MODES = ("auto", "point", "value", "mask")
-SHAPE_INPUTS = ("blades", "rotation", "anamorphic", "cats_eye", "rim")
+# Prompts that were saved by the first release hold only this many of the lens's settings.
+FIRST_SETTINGS = 7
 # The lens's peak memory for each pixel of a tile, and about the largest tile.
 BYTES_PER_PIXEL = 240
 TILE = Size(2160, 3840)
+ALIASES = ["bokeh", "defocus", "lens blur", "dof"]
+FOCUS_MASK_TIP = "White on what to focus on."
+MATTE_TIP = "The subject's true alpha, white on the subject. It decides the outline and its gaps."
 
 
 class DepthBoostDepthOfField(io.ComfyNode):
@@ -42,104 +38,15 @@ class DepthBoostDepthOfField(io.ComfyNode):
             "Depth Of Field",
             CATEGORY,
             description="Lens blur with true occlusion, in linear light. Click the preview to focus.",
-            search_aliases=["bokeh", "defocus", "lens blur", "dof"],
+            search_aliases=ALIASES,
             is_output_node=True,
             inputs=[
                 io.Image.Input("image", tooltip="The sharp photo. Alpha and values above 1 are kept."),
                 sockets.depth_input(),
-                choice(
-                    "focus_by",
-                    FOCUS_MODES,
-                    "auto: on focus_mask unless it is empty, or else at the point. "
-                    "point: at focus_x and focus_y, which a click on the preview sets. "
-                    "value: at focus. mask: on focus_mask.",
-                ),
-                number("focus_x", 0.5, 0, 1, 0.001, "The focus point, from the left edge at 0 to the right at 1."),
-                number("focus_y", 0.5, 0, 1, 0.001, "The focus point, from the top edge at 0 to the bottom at 1."),
-                number(
-                    "focus",
-                    0.9,
-                    0,
-                    1,
-                    0.01,
-                    "When focusing by value: 0 is the far end of the map's range, 1 the near end.",
-                ),
-                number(
-                    "blur",
-                    1,
-                    0,
-                    MAX_BLUR_PERCENT,
-                    0.05,
-                    "The blur radius of whatever lies the whole depth range from the focus, as a percentage of "
-                    "the long side. The node shows the largest radius that results.",
-                ),
-                number(
-                    "sharp_zone",
-                    0.05,
-                    0,
-                    1,
-                    0.01,
-                    "The share of the depth range that stays sharp. Widen it if part of the subject is soft.",
-                ),
-                number(
-                    "highlight_gain",
-                    0,
-                    0,
-                    100,
-                    0.1,
-                    "Brightens lamps and glints further as they blur. Skies and walls stay as they are.",
-                ),
-                io.Int.Input(
-                    "blades",
-                    default=0,
-                    min=0,
-                    max=MAX_BLADES,
-                    advanced=True,
-                    tooltip="Fewer than 3 gives round bokeh; 3 and more, a polygon.",
-                ),
-                number("rotation", 0, -360, 360, 1, "Turns the polygon, in degrees.", True),
-                number(
-                    "anamorphic",
-                    1,
-                    0.25,
-                    4,
-                    0.01,
-                    "The bokeh's height over its width: 2 is a classic anamorphic lens.",
-                    True,
-                ),
-                io.Boolean.Input(
-                    "input_is_linear",
-                    default=False,
-                    advanced=True,
-                    tooltip="On for renders and EXR; off for ordinary sRGB images.",
-                ),
-                io.Mask.Input("focus_mask", optional=True, tooltip="White on what to focus on."),
-                io.Mask.Input(
-                    "matte",
-                    optional=True,
-                    tooltip="The subject's true alpha, white on the subject. It decides the outline and its gaps.",
-                ),
-                io.Boolean.Input(
-                    "keep_matte_sharp", default=False, optional=True, tooltip="Everything inside the matte stays sharp."
-                ),
-                _extra(
-                    "highlight_recovery", 1, 0, MAX_HIGHLIGHT_RECOVERY, "How much light clipped highlights get back."
-                ),
-                _extra("near_blur", 1, 0, MAX_SIDE_BLUR, "Multiplies the blur in front of the focus."),
-                _extra("far_blur", 1, 0, MAX_SIDE_BLUR, "Multiplies the blur behind the focus."),
-                _extra("cats_eye", 0, 0, 1, "Squeezes the bokeh towards the corners, as a fast lens's barrel does."),
-                _extra("rim", 0, -1, 1, "The bokeh's edge, from soft at -1 to a bright ring at 1."),
-                _extra("grain", GRAIN, 0, 1, "The share of the photo's grain that is put back where blur removed it."),
-                io.Int.Input(
-                    "grain_seed",
-                    default=0,
-                    min=0,
-                    max=MAX_SEED,
-                    optional=True,
-                    advanced=True,
-                    tooltip="Another number gives other grain. Each frame of a batch gets its own.",
-                ),
-                sockets.wrap_input(Lens.wrap, "the blur then leaves no seam"),
+                *widgets(Focusing.declared() + Lens.declared()[:FIRST_SETTINGS]),
+                io.Mask.Input("focus_mask", optional=True, tooltip=FOCUS_MASK_TIP),
+                io.Mask.Input("matte", optional=True, tooltip=MATTE_TIP),
+                *widgets(Lens.declared()[FIRST_SETTINGS:], optional=True),
             ],
             outputs=[
                 io.Image.Output("image", tooltip="The image through the lens."),
@@ -152,65 +59,113 @@ class DepthBoostDepthOfField(io.ComfyNode):
         cls,
         image: Tensor,
         depth: list[DepthMap],
-        focus_by: str,
-        focus_x: float,
-        focus_y: float,
-        focus: float,
-        blur: float,
         focus_mask: Tensor | None = None,
         matte: Tensor | None = None,
-        grain: float = GRAIN,
-        grain_seed: int = 0,
-        **options: Any,
+        **inputs: Any,
     ) -> io.NodeOutput:
-        check_choice("focus_by", focus_by, FOCUS_MODES)
-        if focus_by == "mask" and focus_mask is None:
-            raise DepthBoostError(
-                "focus_by is 'mask', but focus_mask is not connected. Connect one, or focus by a point."
-            )
-        image, size, count = _in_colour(image), Pictures(image).size, len(image)
-        aperture = Aperture(**{name: options.pop(name) for name in SHAPE_INPUTS if name in options})
-        lens = Lens(aperture=aperture, grain=grain, **options)
+        image = _in_colour(image)
+        maps = one_each(depth, len(image), "depth maps")
         masks, mattes = (
-            one_each([None] if each is None else list(each), count, "masks") for each in (focus_mask, matte)
+            one_each([None] if each is None else list(each), len(image), "masks") for each in (focus_mask, matte)
         )
-        memory.make_room(min(size, TILE, key=lambda each: each.area), BYTES_PER_PIXEL)
-        result, in_focus, largest = torch.empty(image.shape), torch.empty(image.shape[:3]), 0.0
-        for index, (each, mask) in enumerate(zip(one_each(depth, count, "depth maps"), masks, strict=True)):
-            by_mask = focus_by == "mask" or (focus_by == "auto" and mask is not None and bool(mask.any()))
-            target: Any = mask if by_mask else focus if focus_by == "value" else (focus_x, focus_y)
-            frame_lens = replace(lens, seed=(grain_seed + index) % (MAX_SEED + 1))
-            exposure = expose(
-                image[index], each, target, blur, frame_lens, mattes[index], find_outlines, memory.device()
-            )
-            largest = max(largest, exposure.largest_radius)
-            result[index], in_focus[index] = map(
-                torch.as_tensor, develop(exposure, image[index], lambda *_: display.check_cancelled())
-            )
-        inputs = {"focus_by": focus_by, "focus_x": focus_x, "focus_y": focus_y, "focus": focus, "blur": blur}
-        inputs |= {name: getattr(lens, name) for name in ("sharp_zone", "near_blur", "far_blur", "keep_matte_sharp")}
-        pictures = _picker_pictures(result[0], image[0], depth[0], mattes[0], masks[0])
-        has_mask = bool(pictures["guide"][..., 2].any())
-        shown = display.picker(pictures, inputs, long_side=max(size), has_focus_mask=has_mask, largest_radius=largest)
+        lens = _ready_lens(inputs, Pictures(image).size)
+        result = torch.empty(image.shape)
+        in_focus = torch.empty(image.shape[:3])
+        largest = 0.0
+        for index, picture in enumerate(image):
+            focus = _focus(inputs, masks[index])
+            arguments = picture, maps[index], focus, for_frame(lens, index), mattes[index]
+            blurred = blur_image(*arguments, device=memory.device(), on_tile=display.check_cancelled)
+            result[index], in_focus[index] = map(torch.as_tensor, blurred.defocused)
+            largest = max(largest, blurred.optics.largest_radius)
+            if not index:
+                shown = _picker(blurred, masks[0], inputs)
+        shown["picker"][0]["largest_radius"] = largest
         return io.NodeOutput(result, in_focus, ui=shown)
 
 
-def _extra(name: str, default: float, least: float, most: float, tooltip: str) -> Any:
-    return number(name, default, least, most, 0.05, tooltip, advanced=True, optional=True)
+class DepthBoostVideoDepthOfField(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return io.Schema(
+            "DepthBoostVideoDepthOfField",
+            "Video Depth Of Field",
+            CATEGORY,
+            description="Lens blur on a video of any length. The focus follows its subject, and can be pulled.",
+            search_aliases=[*ALIASES, "rack focus", "focus pull"],
+            has_intermediate_output=True,
+            inputs=[
+                io.Video.Input("video", tooltip="From Load Video or Trim Video. It is read a frame at a time."),
+                io.Video.Input("depth", tooltip="From Depth Boost Video, or another depth video with as many frames."),
+                *widgets(Focusing.declared() + Following.declared()),
+                *widgets(DepthPicture.declared("polarity"), advanced=True, help="Of a depth video that is not ours."),
+                io.Mask.Input("focus_mask", optional=True, tooltip=FOCUS_MASK_TIP),
+                io.Video.Input("matte", optional=True, tooltip=MATTE_TIP),
+                *widgets(Lens.declared(), optional=True),
+            ],
+            outputs=[io.Video.Output("video", tooltip="With the source's timing, colour and sound, for Save Video.")],
+        )
+
+    @classmethod
+    def execute(
+        cls, video: Any, depth: Any, focus_mask: Tensor | None = None, matte: Any = None, **inputs: Any
+    ) -> io.NodeOutput:
+        mask = None if focus_mask is None else focus_mask[0]
+        shown: dict[str, Any] = {}
+
+        def show(index: int, blurred: Blurred) -> None:
+            display.check_cancelled()
+            show_text(f"Frames written: {index + 1}")
+            if not index:
+                shown.update(_picker(blurred, mask, inputs))
+
+        with ExitStack() as stack:
+            source, depths = (stack.enter_context(host_video.source_of(each)) for each in (video, depth))
+            mattes = stack.enter_context(host_video.source_of(matte)) if matte else None
+            lens = _ready_lens(inputs, Size(source.height, source.width))
+            job = VideoLens(source, _focus(inputs, mask), Following.among(inputs), lens, memory.device(), mattes)
+            maps = job.read_depth(depths, DepthPicture.among(inputs))
+            return io.NodeOutput(host_video.new_video(lambda path: job.write(path, maps, show)), ui=shown)
 
 
-def _picker_pictures(
-    result: Tensor, photo: Tensor, depth: DepthMap, matte: Tensor | None, focus_mask: Tensor | None
-) -> dict[str, Tensor]:
+def _ready_lens(inputs: Mapping[str, Any], image: Size) -> Lens:
+    """With room made for it on the device."""
+    lens = Lens.among({**inputs, "seed": inputs.get(WIDGET_NAMES["seed"], Lens.seed)})
+    memory.make_room(min(image, TILE, key=lambda each: each.area), BYTES_PER_PIXEL)
+    return lens
+
+
+def _focus(inputs: Mapping[str, Any], mask: Tensor | None) -> Focus:
+    focusing = Focusing.among(inputs)
+    if mask is not None and (focusing.focus_by == "mask" or (focusing.focus_by == "auto" and mask.any())):
+        return mask
+    if focusing.focus_by == "mask":
+        raise DepthBoostError("focus_by is 'mask', but focus_mask is not connected. Connect one, or focus by a point.")
+    return focusing.focus if focusing.focus_by == "value" else (focusing.focus_x, focusing.focus_y)
+
+
+def _picker(blurred: Blurred, focus_mask: Tensor | None, inputs: Mapping[str, Any]) -> dict[str, Any]:
     """From the guide, web/focus.js works out what will be sharp. Its channels are depth, matte and focus mask."""
-    size = Size(*photo.shape[:2]).within(display.PICKER_SIDE)
+    scene = blurred.scene
+    size = scene.size.within(display.PICKER_SIDE)
 
     def small(values: Tensor | None) -> Tensor:
-        return torch.zeros(size) if values is None else show_image(values[..., None], size)[..., 0]
+        return (
+            torch.zeros(size)
+            if values is None
+            else resize(values.view(1, 1, *values.shape[-2:]).float(), size)[0, 0].cpu()
+        )
 
-    levels, focused = DepthMap(small(depth.values), depth.quantiles).normalised().clamp_(0, 1), small(focus_mask)
-    guide = torch.stack([levels, small(matte), (focused > focused.max() / 2).float()], 2)
-    return {"result": show_image(result, size), "photo": show_image(photo, size), "guide": guide}
+    focused = small(focus_mask)
+    pictures = {
+        "result": show_image(as_unit_floats(as_tensor(blurred.defocused.image)), size),
+        "photo": show_image(as_unit_floats(scene.image), size),
+        "guide": torch.stack([small(scene.depth), small(scene.matte), (focused > focused.max() / 2).float()], 2),
+    }
+    facts = {"long_side": max(scene.size), "largest_radius": blurred.optics.largest_radius}
+    return display.picker(
+        pictures, vars(blurred.optics.lens) | dict(inputs), has_focus_mask=bool(focused.any()), **facts
+    )
 
 
 def _in_colour(image: Tensor) -> Tensor:

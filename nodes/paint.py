@@ -13,7 +13,7 @@ from ..boost_core.errors import DepthBoostError
 from ..boost_core.ops import Pictures, Size, resize
 from ..boost_core.outputs import show_picture
 from .host import display, io
-from .sockets import CATEGORY, number
+from .sockets import CATEGORY
 
 MAX_BRUSH = 50
 # About ten minutes of painting without a pause.
@@ -31,6 +31,7 @@ class Stroke(NamedTuple):
 class DepthBoostPaintMask(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
+        tooltip = "The next stroke's width, as a percentage of the short side."
         return io.Schema(
             "DepthBoostPaintMask",
             "Paint Mask",
@@ -40,7 +41,7 @@ class DepthBoostPaintMask(io.ComfyNode):
             is_output_node=True,
             inputs=[
                 io.Image.Input("image", tooltip="The photo to paint over."),
-                number("brush", 15, 0.5, MAX_BRUSH, 0.5, "The next stroke's width, as a percentage of the short side."),
+                io.Float.Input("brush", default=15, min=0.5, max=MAX_BRUSH, step=0.5, tooltip=tooltip),
                 io.String.Input(
                     "strokes",
                     default="",

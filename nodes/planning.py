@@ -5,41 +5,15 @@ from typing import Any
 from torch import Tensor
 
 from ..boost_core.depth_map import DepthMap
-from ..boost_core.errors import MAX_PASSES
-from ..boost_core.ops import one_each
+from ..boost_core.options import Boosting, Settings
 from ..boost_core.outputs import preview_size, show_context, show_plan, show_starved
-from ..boost_core.pipeline import contexts_of, draft_of
-from ..boost_core.planning import (
-    Context,
-    Plan,
-    Resolution,
-    cost_in_words,
-    masks_for,
-    overspending_in_words,
-    plan_base,
-    plan_patches,
-    search_resolution,
-)
-from ..boost_core.settings import SELECTIONS, Settings
+from ..boost_core.planning import Context, Resolution, cost_in_words, overspending_in_words, search_resolution
+from ..jobs.planning import contexts_of, plan_patches_after
 from . import sockets
 from .host import io, memory
 from .host.memory import HostedBackend
 from .host.text import show_text
-from .sockets import (
-    CONTEXT,
-    DEPTH,
-    PLAN,
-    RESOLUTION,
-    STAGE_ALIASES,
-    STAGES,
-    backend_input,
-    batch,
-    choice,
-    clip_input,
-    image_input,
-    masks,
-    number,
-)
+from .sockets import CONTEXT, DEPTH, PLAN, RESOLUTION, STAGE_ALIASES, STAGES, batch, widgets
 
 CONTEXT_TIP = "The edge map, from Context Edges."
 RESOLUTION_TIP = "R_0 and R_x, from Resolution Search."
@@ -55,16 +29,8 @@ class ContextEdges(io.ComfyNode):
             search_aliases=STAGE_ALIASES,
             description="Finds the image's edges, which stand in for the cues that a depth network needs.",
             inputs=[
-                image_input(),
-                number(
-                    "threshold",
-                    Settings.threshold,
-                    0.01,
-                    1,
-                    0.01,
-                    "Lower counts fainter edges as context, which allows finer patches.",
-                ),
-                clip_input(),
+                sockets.image_input(),
+                *widgets(Settings.declared("threshold") + Boosting.declared("clip")),
                 *sockets.framing_inputs(),
             ],
             outputs=[
@@ -86,10 +52,6 @@ class ContextEdges(io.ComfyNode):
 class ResolutionSearch(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
-        tooltip = (
-            "The paper's x: the percentage of pixels that may have no edge in reach. "
-            "Higher allows finer patches, if the budget covers them."
-        )
         return io.Schema(
             "ResolutionSearch",
             "Resolution Search",
@@ -98,8 +60,8 @@ class ResolutionSearch(io.ComfyNode):
             description="Finds how far the image can be enlarged before the network runs out of context.",
             inputs=[
                 CONTEXT.Input("context", tooltip=CONTEXT_TIP),
-                backend_input(),
-                number("starved_percent", Settings.starved_percent, 0, 100, 1, tooltip),
+                sockets.backend_input(),
+                *widgets(Settings.declared("starved_percent")),
             ],
             outputs=[
                 RESOLUTION.Output("resolution", tooltip="For Double Estimate and Select Patches."),
@@ -132,22 +94,7 @@ class SelectPatches(io.ComfyNode):
             inputs=[
                 CONTEXT.Input("context", tooltip=CONTEXT_TIP),
                 RESOLUTION.Input("resolution", tooltip=RESOLUTION_TIP),
-                number(
-                    "budget",
-                    Settings.budget,
-                    0,
-                    MAX_PASSES,
-                    1,
-                    "What an image may cost, in passes. Double Estimate is paid for first, even if it costs more, "
-                    "and the rest buys patches. Time grows with it.",
-                ),
-                choice(
-                    "selection",
-                    SELECTIONS,
-                    "budget: native-size crops where edges are. "
-                    "paper: tile, discard and grow, at about six times the cost a patch.",
-                    advanced=True,
-                ),
+                *widgets(Settings.declared("budget", "selection")),
                 DEPTH.Input(
                     "base",
                     optional=True,
@@ -172,22 +119,14 @@ class SelectPatches(io.ComfyNode):
         base: list[DepthMap] | None = None,
         mask: Tensor | None = None,
     ) -> io.NodeOutput:
-        count, settings = len(context), Settings(selection=selection, budget=budget)
-        resolutions = one_each(resolution, count, "resolutions")
-        done = [_done(*pair) for pair in zip(resolutions, one_each(base or [None], count, "bases"), strict=True)]
-        parts = zip(context, resolutions, done, masks_for(context, masks(mask, context[0].framing.image)), strict=True)
-        plans = [plan_patches(each, found, earlier, settings, limit) for each, found, earlier, limit in parts]
-        cost = f"{cost_in_words(plans)}; {sum(plan.cost for plan in plans + done):.1f} with the base"
-        if overspending := overspending_in_words(done, budget):
+        image = context[0].framing.image
+        settings = Settings(selection=selection, budget=budget)
+        planned = plan_patches_after(base, context, resolution, settings, sockets.masks(mask, image))
+        plans = [each.patches for each in planned]
+        cost = f"{cost_in_words(plans)}; {sum(each.whole.cost for each in planned):.1f} with the base"
+        if overspending := overspending_in_words([each.base for each in planned], budget):
             cost += f". {overspending}"
         show_text(cost)
-        size = preview_size(context[0].framing.image, count)
+        size = preview_size(image, len(plans))
         previews = (show_plan(plan, show_context(each, size)) for plan, each in zip(plans, context, strict=True))
-        return io.NodeOutput(plans, batch(previews, count), cost)
-
-
-def _done(resolution: Resolution, base: DepthMap | None) -> Plan:
-    if base is None:
-        return plan_base(resolution)
-    draft = draft_of(base)
-    return draft.plan if draft else plan_base(resolution, "none")
+        return io.NodeOutput(plans, batch(previews, len(plans)), cost)

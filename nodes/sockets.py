@@ -7,14 +7,14 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..boost_core.depth_map import FAR_TO_NEAR, DepthMap
+from ..boost_core.depth_map import DepthMap
 from ..boost_core.errors import check_choice
-from ..boost_core.merging import Merger
-from ..boost_core.ops import Pictures, Size, as_masks, one_each
-from ..boost_core.outputs import to_grey
-from ..boost_core.planning import Plan
-from ..boost_core.settings import DEFAULT_PRESET, PRESETS, WRAPS, Settings
-from ..boost_core.spec import KINDS, POLARITIES
+from ..boost_core.estimating import Backend, Estimator
+from ..boost_core.ops import Pictures, Size, as_masks
+from ..boost_core.options import Hint, Option, Settings
+from ..boost_core.pipeline import Networks
+from ..jobs.networks import networks_of
+from ..jobs.tools import hints
 from ..models.catalogue import DEFAULT_MERGER, MERGERS, PAPER_MERGER_LICENCE
 from ..models.mergers import load_merger
 from .host import display, io, memory, model_files
@@ -23,6 +23,8 @@ CATEGORY = "Depth Boost"
 STAGES = f"{CATEGORY}/stages"
 # The host searches ids, titles and these, but not categories.
 STAGE_ALIASES = ["depth boost", "boost stage"]
+# The frontend would change a widget called seed after every run.
+WIDGET_NAMES = {"seed": "grain_seed"}
 
 # All but the backend carry a list, with one item for each image of the batch.
 BACKEND = io.Custom("DEPTH_BOOST_BACKEND")
@@ -32,29 +34,22 @@ PLAN = io.Custom("DEPTH_BOOST_PLAN")
 DEPTH = io.Custom("DEPTH_BOOST_DEPTH")
 
 
-def number(
-    name: str,
-    default: float,
-    least: float,
-    most: float,
-    step: float,
-    tooltip: str,
-    advanced: bool = False,
-    optional: bool = False,
-) -> Any:
-    return io.Float.Input(
-        name, default=default, min=least, max=most, step=step, tooltip=tooltip, advanced=advanced, optional=optional
-    )
+def widgets(declared: Iterable[Option], *, optional: bool = False, **changes: Any) -> list[Any]:
+    """optional: so that prompts saved before these settings existed still run."""
+    return [_widget(each._replace(**changes), optional) for each in declared]
 
 
-def choice(name: str, options: Iterable[str], tooltip: str, default: str | None = None, advanced: bool = False) -> Any:
-    options = list(options)
-    return io.Combo.Input(name, options=options, default=default or options[0], tooltip=tooltip, advanced=advanced)
-
-
-def wrap_input(default: str, effect: str) -> Any:
-    tooltip = f"x for a 360 photo, xy for a tiling texture: {effect}."
-    return io.Combo.Input("wrap", options=list(WRAPS), default=default, optional=True, advanced=True, tooltip=tooltip)
+def _widget(setting: Option, optional: bool) -> Any:
+    name = WIDGET_NAMES.get(setting.name, setting.name)
+    common = {"default": setting.default, "tooltip": setting.help, "advanced": setting.advanced, "optional": optional}
+    if setting.choices:
+        return io.Combo.Input(name, options=list(setting.choices), **common)
+    if not setting.limits:
+        return (io.Boolean if setting.type is bool else io.String).Input(name, **common)
+    least, most = setting.limits
+    if setting.type is int:
+        return io.Int.Input(name, min=least, max=most, **common)
+    return io.Float.Input(name, min=least, max=most, step=setting.step, **common)
 
 
 def image_input() -> Any:
@@ -73,62 +68,14 @@ def own_base_input() -> Any:
     return DEPTH.Input("base", optional=True, tooltip="Your own map. It keeps its shape, and gains the photo's detail.")
 
 
-def preset_input() -> Any:
-    tooltip = (
-        "Cost in network passes: single 1.5, fast 10, balanced 35, max 120, paper about 500. More passes, finer detail."
-    )
-    return choice("preset", PRESETS, tooltip, DEFAULT_PRESET)
-
-
-def clip_input() -> Any:
-    tooltip = "Treat the batch as frames of a video, so that depth does not flicker. Off, each image stands alone."
-    return io.Boolean.Input("clip", default=False, tooltip=tooltip)
-
-
 def framing_inputs() -> list[Any]:
-    """Optional, so that prompts saved without them still run."""
-    return [
-        io.Mask.Input(
-            "transparency",
-            optional=True,
-            tooltip="Load Image's mask: white where the image is transparent. Those pixels become the farthest.",
-        ),
-        wrap_input(Settings.wrap, "the map then has no seam"),
-        io.Boolean.Input(
-            "flatten_blanks",
-            default=Settings.flatten_blanks,
-            optional=True,
-            advanced=True,
-            tooltip="Black bars, borders, plain backdrops and blank frames come back flat and far.",
-        ),
-    ]
+    tooltip = "Load Image's mask: white where the image is transparent. Those pixels become the farthest."
+    transparency = io.Mask.Input("transparency", optional=True, tooltip=tooltip)
+    return [transparency, *widgets(Settings.declared("wrap", "flatten_blanks"), optional=True)]
 
 
 def pictures(image: Tensor, transparency: Tensor | None = None) -> Pictures:
     return Pictures(image, _unless_empty(transparency)).on(memory.device())
-
-
-def check_photos(pictures: Pictures, plans: Sequence[Plan], name: str = "the plan") -> None:
-    """Stages are wired one by one, so one of them can be left on another photo."""
-    for image, plan in zip(pictures.images, one_each(plans, len(pictures), "plans"), strict=True):
-        plan.check_photo(image, name)
-
-
-def kind_inputs() -> list[Any]:
-    return [
-        choice(
-            "kind",
-            KINDS,
-            "What the values are. inverse depth: Depth Anything V2, MiDaS and most painted maps. "
-            "depth: Marigold, LeReS, a mist pass. metric depth: unscaled distances, as in a Z pass.",
-        ),
-        choice("polarity", POLARITIES, "Which end is bright. Metric depth ignores this."),
-    ]
-
-
-def far_to_near_input() -> Any:
-    tooltip = "For the kind 'depth' only: how many times farther the farthest point is than the nearest."
-    return number("far_to_near", FAR_TO_NEAR, 1.1, 10_000, 0.1, tooltip, advanced=True)
 
 
 def merger_input() -> Any:
@@ -136,14 +83,14 @@ def merger_input() -> Any:
         "How patches join the base. network: our small learned merge. closed-form: no weights. "
         f"paper-unet: the authors' file, if you hold it ({PAPER_MERGER_LICENCE})."
     )
-    return choice("merger", _mergers(), tooltip, DEFAULT_MERGER, advanced=True)
+    return io.Combo.Input("merger", options=list(_mergers()), default=DEFAULT_MERGER, tooltip=tooltip, advanced=True)
 
 
-def merger_named(name: str) -> Merger:
+def networks(estimator: Backend | Estimator, merger: str) -> Networks:
     # The host checks widgets but not linked values, and a shared workflow must not name a path.
     mergers = _mergers()
-    check_choice("merger", name, mergers)
-    return load_merger(mergers[name], model_files.model_folders())
+    check_choice("merger", merger, mergers)
+    return networks_of(estimator, load_merger(mergers[merger], model_files.model_folders()))
 
 
 def _mergers() -> dict[str, str | Path]:
@@ -161,9 +108,7 @@ def depth_outputs() -> list[Any]:
 
 
 def with_image(maps: Sequence[DepthMap], shown: dict[str, Any] | None = None) -> Any:
-    return io.NodeOutput(
-        maps, as_image(batch((to_grey(depth, device=memory.device()) for depth in maps), len(maps))), ui=shown
-    )
+    return io.NodeOutput(maps, as_image(batch(hints(maps, Hint(), device=memory.device()), len(maps))), ui=shown)
 
 
 def batch(items: Iterable[Tensor], count: int) -> Tensor:

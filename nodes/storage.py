@@ -7,15 +7,16 @@ import torch
 from ..boost_core.depth_map import DepthMap
 from ..boost_core.errors import check_range
 from ..boost_core.ops import Pictures, view
+from ..boost_core.options import DepthFile, DepthPicture, FileKind, Saving
 from ..boost_core.outputs import preview_size, show_depth
 from ..files.atomic import write_new
 from ..files.depth.maps import encode_depth, load_depth
 from ..files.example import EXAMPLE_PHOTO
-from ..files.formats import FAR, FILE_KINDS, FORMATS, NEAR, DepthFormat, FileKind
+from ..files.formats import DepthFormat
 from ..files.photos.images import HEIF_SUFFIXES, SUFFIXES, read_image
 from . import sockets
 from .host import display, folders, io, ui
-from .sockets import CATEGORY, choice, number
+from .sockets import CATEGORY, widgets
 
 DEPTH_SUFFIXES = SUFFIXES - HEIF_SUFFIXES | {".npy"}
 MAX_EXAMPLE_FRAMES = 32
@@ -27,10 +28,6 @@ PAN_STEP = 4
 class DepthBoostSaveDepth(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
-        tooltip = (
-            "png: 16-bit, near white. png-near-black: for Photoshop and After Effects. "
-            "exr: float inverse depth. exr-distance: float distance from near to far, for Blender and Nuke."
-        )
         return io.Schema(
             "DepthBoostSaveDepth",
             "Save Depth",
@@ -44,22 +41,7 @@ class DepthBoostSaveDepth(io.ComfyNode):
                     default="depth",
                     tooltip="A name, or folder/name, in the output folder. %date:yyyy-MM-dd% works as in Save Image.",
                 ),
-                choice("format", FORMATS, tooltip),
-                number(
-                    "near",
-                    NEAR,
-                    0.001,
-                    1e6,
-                    0.01,
-                    "For exr-distance: how far the nearest point is, in your scene's units. "
-                    "While near and far are left at 1 and 10, metric depth keeps its own distances.",
-                ),
-                number("far", FAR, 0.001, 1e6, 0.01, "For exr-distance: how far the farthest point is."),
-                io.Boolean.Input(
-                    "hard_edges",
-                    default=False,
-                    tooltip="Leave no in-between pixels on depth steps, as compositors expect.",
-                ),
+                *widgets(Saving.declared()),
             ],
             hidden=[io.Hidden.prompt, io.Hidden.extra_pnginfo],
         )
@@ -68,7 +50,7 @@ class DepthBoostSaveDepth(io.ComfyNode):
     def execute(
         cls, depth: list[DepthMap], filename_prefix: str, format: str, near: float, far: float, hard_edges: bool
     ) -> io.NodeOutput:
-        nearest, farthest = (None, None) if (near, far) == (NEAR, FAR) else (near, far)
+        nearest, farthest = (None, None) if (near, far) == (Saving.near, Saving.far) else (near, far)
         form, text, written = DepthFormat(format, nearest, farthest, hard_edges), folders.workflow_text(cls), []
         names = folders.output_paths(filename_prefix, form.suffix, depth[0].size)
         for each in depth:
@@ -86,8 +68,6 @@ class DepthBoostLoadDepth(io.ComfyNode):
     def define_schema(cls) -> io.Schema:
         files = [path.name for path in folders.input_files() if path.suffix.lower() in DEPTH_SUFFIXES]
         tooltip = "A depth file in the input folder. Files from Save Depth state their own kind and polarity."
-        kind, polarity = sockets.kind_inputs()
-        automatic = "auto: metric depth for an EXR's Z or depth channel, and inverse depth for a plain picture."
         return io.Schema(
             "DepthBoostLoadDepth",
             "Load Depth",
@@ -95,15 +75,8 @@ class DepthBoostLoadDepth(io.ComfyNode):
             description="Loads a depth file at its full precision: 16-bit PNG, TIFF, EXR, PFM or NPY.",
             inputs=[
                 io.Combo.Input("file", options=files, tooltip=tooltip, extra_dict={"suffixes": sorted(DEPTH_SUFFIXES)}),
-                choice("kind", FILE_KINDS, f"{kind.tooltip} {automatic}"),
-                polarity,
-                sockets.far_to_near_input(),
-                io.String.Input(
-                    "channel",
-                    default="",
-                    optional=True,
-                    tooltip="Which of an EXR's channels is the depth. Leave it empty unless an error lists some.",
-                ),
+                *widgets(DepthFile.declared("kind") + DepthPicture.declared("polarity", "far_to_near")),
+                *widgets(DepthFile.declared("channel"), optional=True),
             ],
             outputs=sockets.depth_outputs(),
         )

@@ -26,6 +26,19 @@ def panning(count, step=2, size=SIZE):
     return np.stack([wide[:, step * index :][:, : size[0]] for index in range(count)])
 
 
+def two_walls(count):
+    """Still frames of one texture, and their depth: near on the left, far on the right."""
+    texture = np.random.default_rng(0).uniform(60, 200, (48, 64, 1)).repeat(2, 0).repeat(2, 1).repeat(3, 2)
+    depth = np.float32(np.indices(texture.shape[:2])[1] < 64)
+    return as_bytes([texture] * count), np.stack([depth] * count)
+
+
+def wall_sharpness(frames):
+    """(frames, 2): of the left wall and of the right."""
+    detail = np.abs(np.diff(frames, axis=1))
+    return np.stack([detail[:, :, columns].mean((1, 2, 3)) for columns in (slice(8, 48), slice(80, 120))], 1)
+
+
 def write_video(path, frames, rate=FILM_RATE, times=None, sound=None, rotation=0, deep=False, **options):
     """times: in milliseconds. sound: the codec of a 440 Hz tone that starts half a second in."""
     with av.open(str(path), "w", options=options) as output:

@@ -8,7 +8,7 @@ from standins import SPEC, backend, correlation, error, look, scene
 
 from depth_boost import DepthBoostError, boost, boost_maps, depth_from_image, plan
 from depth_boost.boost_core.ops import blur
-from depth_boost.boost_core.settings import PRESETS
+from depth_boost.boost_core.options import PRESETS
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -13,10 +13,12 @@ import pytest
 import tifffile
 from commands import QUICK, listing, put
 from imagecodecs import cms_profile
+from lenses import UNUSUAL_LENS, as_flags, as_keywords
 from PIL import Image
 from standins import scene
 
-from depth_boost import Aperture, boost, depth_from_image, depth_of_field, load_backend, load_depth, save_depth, to_grey
+from depth_boost import boost, depth_from_image, depth_of_field, load_backend, load_depth, save_depth, to_grey, to_mask
+from depth_boost.cli.main import main
 from depth_boost.files.photos.images import read_image
 
 command = commands.command
@@ -167,10 +169,37 @@ def test_defocus_takes_masks_held_in_alpha_and_every_lens_option(command):
     Image.fromarray(image).save("a.png")
     save_depth(truth, "d.exr")
     Image.fromarray(np.dstack([image, (truth > 0.8) * np.uint8(255)])).save("cutout.png")
-    flags = "--focus-mask cutout.png --matte cutout.png --keep-matte-sharp --blur 5 --far-blur 2 --cats-eye 1 --rim -1"
-    assert command("defocus", "a.png", "--depth", "d.exr", *flags.split())[0] == 0
-    options = {"matte": truth > 0.8, "keep_matte_sharp": True, "far_blur": 2, "aperture": Aperture(cats_eye=1, rim=-1)}
-    assert np.array_equal(Image.open("a_defocus.png"), depth_of_field(image, truth, truth > 0.8, 5, **options).image)
+    masks = "--focus-mask", "cutout.png", "--matte", "cutout.png"
+    assert command("defocus", "a.png", "--depth", "d.exr", *masks, *as_flags(UNUSUAL_LENS))[0] == 0
+    expected = depth_of_field(image, truth, truth > 0.8, matte=truth > 0.8, **as_keywords(UNUSUAL_LENS)).image
+    assert np.array_equal(Image.open("a_defocus.png"), expected)
+
+
+def test_hint_and_mask_write_what_python_gives(command):
+    image, truth = scene(0, 120, 160)
+    save_depth(truth, "d.exr")
+    looks = {"fit": "stretch", "outlier_percent": 2, "gamma": 1.5, "soften": 1, "dilate_near": 3}
+    assert (
+        command("hint", "d.exr", "-o", "h.png", "--width=64", "--height=96", "--near-black", *as_flags(looks))[0] == 0
+    )
+    expected = to_grey(truth, (96, 64), polarity="near is black", **looks)
+    assert np.array_equal(Image.open("h.png"), (255 * expected).round())
+    assert command("hint", "d.exr", "-o", "w.png", "--width=80")[0] == 0 and Image.open("w.png").size == (80, 60)
+    limits = "--far", 0.4, "--near", 0.8, "--softness", 0.1
+    assert command("mask", "d.exr", "-o", "m.png", *limits, "--image", put("a.png"))[0] == 0
+    assert np.array_equal(Image.open("m.png"), (255 * to_mask(truth, 0.4, 0.8, 0.1, image=image)).round())
+    for name in ("hint", "mask"):
+        assert "never overwritten" in command(name, "d.exr", "-o", "a.png")[1]
+    assert "Set gamma between" in command("hint", "d.exr", "-o", "g.png", "--gamma", 0)[1]
+
+
+def test_help_lists_the_everyday_flags_first_and_research_last(capsys):
+    for name in ("run", "defocus"):
+        with pytest.raises(SystemExit):
+            main([name, "--help"])
+        text = capsys.readouterr().out.partition("everyday:")[2]
+        order = [text.index(each) for each in ("--output", "--preset", "--channel", "research:", "--merger")]
+        assert order == sorted(order)
 
 
 def test_defocus_takes_folders_and_another_blur_loses_nothing(command):

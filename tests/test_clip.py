@@ -9,7 +9,7 @@ from second_device import DEVICE, second_device
 from standins import SPEC, backend, error, look, scene
 
 from depth_boost import Settings, boost_maps, depth_from_clip, depth_from_image, plan, to_grey
-from depth_boost.boost_core.clips import FocusPuller
+from depth_boost.boost_core.clips import Autofocus
 from depth_boost.boost_core.ops import Pictures, blur
 
 FRAMES = 8
@@ -272,7 +272,7 @@ def test_shots_flow_and_steadying_run_on_the_device():
 
 def pulled(hold):
     """A subject crosses the frame and comes nearer, under a noisy measurement; then there is a cut."""
-    puller, focuses, random = FocusPuller((0.2, 0.5), hold), [], np.random.default_rng(0)
+    puller, focuses, random = Autofocus((0.2, 0.5), hold), [], np.random.default_rng(0)
     for index in range(31):
         frame, values = (FIRST if index < 30 else SECOND).copy(), np.full(SIZE[::-1], 0.2, np.float32)
         if index < 30:

@@ -14,7 +14,7 @@ from standins import scene
 
 from depth_boost import DepthBoostError, DepthMap, depth_from_image, load_depth, save_depth
 from depth_boost.boost_core.ops import Size
-from depth_boost.files.formats import FORMATS
+from depth_boost.boost_core.options import Saving
 from depth_boost.files.record import record_text
 
 DATA = Path(__file__).parent / "data" / "files"
@@ -215,7 +215,7 @@ def test_our_record_on_a_compositors_file_is_not_believed(tmp_path):
     assert np.allclose(load_depth(path).values, INVERSE)
 
 
-@pytest.mark.parametrize("form", FORMATS)
+@pytest.mark.parametrize("form", Saving.declared("format")[0].choices)
 def test_files_of_1_0_0_load_exactly(form):
     depth = load_depth(DATA / f"1.0.0_{form}.{form[:3]}", "depth", "near is black")
     assert np.array_equal(

@@ -31,14 +31,14 @@ from depth_boost import (
 )
 from depth_boost.boost_core import ops
 from depth_boost.boost_core.estimating import estimate
-from depth_boost.boost_core.lens import GRAIN, Lens, develop, expose
 from depth_boost.boost_core.merging import merge
 from depth_boost.boost_core.ops import Pictures, Size, cell_means, resize, view, window_means
+from depth_boost.boost_core.options import Hint, Lens
 from depth_boost.boost_core.outputs import to_grey
+from depth_boost.jobs.lens import blur_image
 from depth_boost.models.catalogue import MODELS
 from depth_boost.models.devices import crops_that_fit, working_bytes
 from depth_boost.models.load import load_network
-from depth_boost.models.outline_network import find_outlines
 
 
 class Dtypes(TorchDispatchMode):
@@ -138,7 +138,7 @@ def test_launches_waits_and_memory_at_4k_stay_within_their_budgets():
         with second_device() as boosting:
             boost(floats, free)
         with second_device() as lens:
-            develop(expose(floats, depth, 0.9, 1.3, Lens(0.05, grain=GRAIN), None, find_outlines, DEVICE), floats)
+            blur_image(floats, depth, 0.9, Lens(1.3), device=DEVICE)
     assert boosting.launches < 2100 and boosting.waits <= 10 and boosting.peak < working_bytes(size)
     assert lens.launches < 1800 and lens.waits <= 15 and lens.peak < working_bytes(size, 240)
 
@@ -146,10 +146,10 @@ def test_launches_waits_and_memory_at_4k_stay_within_their_budgets():
 def test_the_widest_softening_at_4k_stays_within_what_cuda_can_shrink():
     depth = DepthMap.of(torch.from_numpy(scene(0, 2160, 3840)[1]))
     with second_device():
-        found = to_grey(depth, soften=10, device=DEVICE)
+        found = to_grey(depth, Hint(soften=10), device=DEVICE)
         with pytest.raises(RuntimeError, match="shared memory"):
             F.interpolate(torch.ones(1, 1, 1, 200, device=DEVICE), (1, 2), mode="bilinear", antialias=True)
-    assert torch.allclose(found, to_grey(depth, soften=10), atol=1e-4)
+    assert torch.allclose(found, to_grey(depth, Hint(soften=10)), atol=1e-4)
 
 
 @pytest.mark.parametrize("size", [Size(1, 1), Size(3, 40), Size(50, 2)])

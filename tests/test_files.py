@@ -8,8 +8,8 @@ from PIL.PngImagePlugin import putchunk
 from standins import scene
 
 from depth_boost import DepthBoostError, depth_from_image, load_depth, save_depth, to_grey
+from depth_boost.boost_core.options import Saving
 from depth_boost.files.example import EXAMPLE_PHOTO
-from depth_boost.files.formats import FORMATS
 from depth_boost.files.photos.images import read_image
 from depth_boost.files.photos.png import encode_png
 from depth_boost.files.record import record_text
@@ -74,7 +74,7 @@ def test_an_oversized_file_is_refused_from_its_header(tmp_path):
         read_image(tmp_path / "huge.png")
 
 
-@pytest.mark.parametrize("form", FORMATS)
+@pytest.mark.parametrize("form", Saving.declared("format")[0].choices)
 def test_each_depth_format_loads_back(tmp_path, depth, form):
     save_depth(depth, path := tmp_path / f"é.{form[:3]}", form)
     assert torch.allclose(to_grey(load_depth(path)), to_grey(depth), atol=0.51 / 65535, rtol=0)

@@ -5,6 +5,8 @@ from second_device import DEVICE, second_device
 
 from depth_boost import DepthBoostError, depth_from_image, to_grey, to_mask
 from depth_boost.boost_core import outputs
+from depth_boost.boost_core.ops import Size
+from depth_boost.boost_core.options import Hint
 
 RAMP = np.linspace(0, 1, 400, dtype=np.float32)[None].repeat(200, 0)
 
@@ -78,5 +80,5 @@ def test_a_ranges_limits_may_come_in_either_order():
 def test_grey_is_made_on_another_device_and_comes_back():
     depth, look = depth_from_image(RAMP), {"size": (90, 500), "gamma": 2, "soften": 1, "dilate_near": 5}
     with second_device() as usage:
-        grey = outputs.to_grey(depth, **look, device=DEVICE)
+        grey = outputs.to_grey(depth, Hint.among(look), Size(*look["size"]), DEVICE)
     assert usage.launches > 10 and grey.is_cpu and torch.allclose(grey, to_grey(depth, **look), atol=1e-6)

@@ -244,8 +244,8 @@ def test_files_need_neither_opencv_nor_the_heic_decoder(tmp_path):
     (tmp_path / "a.png").write_bytes(encode_photo(Photo(RGB), "png"))
     code = (
         "import pathlib, sys; sys.modules['cv2'] = sys.modules['pi_heif'] = None; "
-        "from depth_boost.files import images, pictures_out; "
-        "sys.stdout.buffer.write(pictures_out.encode_photo(images.read_image(pathlib.Path('a.png')), 'png'))"
+        "from depth_boost.files.photos import images, writing; "
+        "sys.stdout.buffer.write(writing.encode_photo(images.read_image(pathlib.Path('a.png')), 'png'))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path) == (tmp_path / "a.png").read_bytes()
 

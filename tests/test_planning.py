@@ -6,8 +6,8 @@ from standins import SPEC
 
 from depth_boost import BackendSpec, DepthBoostError, Settings, plan
 from depth_boost.boost_core.ops import Pictures
-from depth_boost.boost_core.pipeline import contexts_of
 from depth_boost.boost_core.planning import overspending_in_words, plan_base, search_resolution
+from depth_boost.jobs.planning import contexts_of
 
 
 def lines_every(pitch, side=1024):

@@ -19,9 +19,10 @@ BELOW = {
     "models": {"boost_core"},
     "evaluation": {"boost_core", "files"},
     "training": {"boost_core", "files", "models"},
-    "api": {"boost_core", "files", "models"},
-    "nodes": {"boost_core", "files", "models"},
-    "cli": {"boost_core", "files", "models", "evaluation", "training", "api", ""},
+    "jobs": {"boost_core", "files", "models"},
+    "api": {"boost_core", "files", "models", "jobs"},
+    "nodes": {"boost_core", "files", "models", "jobs"},
+    "cli": {"boost_core", "files", "models", "evaluation", "training", "jobs", ""},
 }
 HOST_MODULES = {"comfy", "comfy_api", "folder_paths", "server"}
 

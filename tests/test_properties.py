@@ -25,8 +25,8 @@ from depth_boost.boost_core.ops import (
     resized_part,
     strips_of,
 )
+from depth_boost.boost_core.options import PRESETS
 from depth_boost.boost_core.planning.tiling import MIN_OVERLAP, cover, starts
-from depth_boost.boost_core.settings import PRESETS
 from depth_boost.models.catalogue import MODELS
 
 SPECS = st.sampled_from([model.spec for model in MODELS.values()])

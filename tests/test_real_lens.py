@@ -8,8 +8,8 @@ from second_device import DEVICE, second_device
 from standins import furry_ball, scene
 
 from depth_boost import Aperture, defocus, depth_of_field
-from depth_boost.boost_core.lens import Lens, develop, expose_in_pixels
-from depth_boost.models.outline_network import find_outlines
+from depth_boost.boost_core.options import Lens
+from depth_boost.jobs.lens import blur_image
 
 SIDE = 400
 ROWS, COLUMNS = np.indices((SIDE, SIDE))
@@ -78,8 +78,9 @@ def test_hair_stays_and_a_matte_keeps_all_of_it(portrait):
 
 def test_a_profiles_curve_decides_how_light_mixes_and_leaves_sharp_pixels_alone():
     image = np.uint8(np.dstack([COLUMNS % 2 * 200 + 20] * 3))
-    lens = Lens(highlight_recovery=0, curve=tuple(np.linspace(0, 1, 1024) ** 1.8))
-    found = develop(expose_in_pixels(image, np.float32(ROWS < 100), 1, 10, lens, None, find_outlines), image).image
+    lens = Lens(blur=1000 / max(image.shape), sharp_zone=0, highlight_recovery=0, grain=0)
+    curve = tuple(np.linspace(0, 1, 1024) ** 1.8)
+    found = blur_image(image, np.float32(ROWS < 100), 1, lens, curve=curve).defocused.image
     assert found[200:, 50:350].mean() == pytest.approx(((20**1.8 + 220**1.8) / 2) ** (1 / 1.8), abs=1)
     assert np.array_equal(found[:80], image[:80])
 

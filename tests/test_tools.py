@@ -13,13 +13,12 @@ from strokes import rough_stroke, selected
 
 from depth_boost import DepthBoostError, depth_from_image, edit_depth, load_depth, save_depth, to_height, to_normals
 from depth_boost.boost_core.clips import share_range
-from depth_boost.boost_core.ops import Pictures, as_masks
-from depth_boost.boost_core.outputs import edit_maps
-from depth_boost.boost_core.tools import ACTIONS, Edit
+from depth_boost.boost_core.options import Edit
 from depth_boost.cli.main import main
-from depth_boost.models.outline_network import find_outlines
+from depth_boost.jobs.tools import edit_maps
 
 ROWS, COLUMNS = np.indices((120, 160), np.float32)
+ACTIONS = Edit.declared("action")[0].choices
 SLOPE = 3 + ROWS / 60 + COLUMNS / 400
 DISC = np.hypot(ROWS - 60, COLUMNS - 70) < 30
 PHOTO = np.where(DISC[..., None], (200, 90, 40), (60, 110, 160)).astype(np.uint8)
@@ -119,7 +118,7 @@ def test_any_size_and_a_flat_map_give_finite_results(height, width, action, cont
 @pytest.mark.parametrize("action", ACTIONS)
 def test_an_edit_is_alike_on_another_device(action):
     maps = [depth_from_image(SLOPE + DISC)]
-    arguments = maps, as_masks(ROUGH, maps[0].size), Edit(action), Pictures(PHOTO), find_outlines
+    arguments = maps, ROUGH, Edit(action), PHOTO
     with second_device() as usage:
         (found,) = edit_maps(*arguments, DEVICE)
     assert usage.launches and (found.values - edit_maps(*arguments)[0].values).abs().mean() < 1e-4
@@ -129,7 +128,7 @@ def test_an_edit_is_alike_on_another_device(action):
     ("options", "words"),
     [
         ({"action": "far"}, "push to far"),
-        ({"action": "match point", "point": (70, 60)}, "point's x between 0 and 1"),
+        ({"action": "match point", "point": (70, 60)}, "point_x between 0 and 1"),
         ({"snap": -1}, "snap"),
         ({"image": PHOTO[:, :50]}, "another image"),
     ],

@@ -17,6 +17,7 @@ from depth_boost import DepthBoostError, DepthMap, boost_maps, boost_video, load
 from depth_boost.cli.booster import Booster
 from depth_boost.cli.main import main
 from depth_boost.files.video.reading import Video
+from depth_boost.jobs.networks import networks_of
 from depth_boost.models.mergers import load_merger
 
 FRAMES = np.concatenate([panning(5), [photo("astronaut")] * 2])
@@ -31,7 +32,7 @@ def command(tmp_path, monkeypatch):
 
     run.predict = look
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(Booster, "networks", (load_merger(), backend(lambda crops: run.predict(crops))))
+    monkeypatch.setattr(Booster, "networks", networks_of(backend(lambda crops: run.predict(crops)), load_merger()))
     monkeypatch.setattr(Booster, "identity", "stand-in")
     return run
 

@@ -15,7 +15,7 @@ from standins import scene
 from windows import faults
 
 from depth_boost import DepthBoostError
-from depth_boost.files.formats import FORMATS
+from depth_boost.boost_core.options import Saving
 from depth_boost.nodes.prefixes import usable_prefix
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -58,7 +58,7 @@ def test_every_name_that_the_command_writes(command, written):
     runs = [
         ("run", "in", "-o", "depth"),
         ("run", f"in/{STEMS[-1]}.png", "-o", "stages", "--stages", "--preview"),
-        *(("run", "in/a.png", "--format", name) for name in FORMATS),
+        *(("run", "in/a.png", "--format", name) for name in Saving.declared("format")[0].choices),
         *(("defocus", "in/a.png", "--depth", "a_depth.png", "--blur", blur) for blur in ("1", "2")),
         ("defocus", f"in/{STEMS[-1]}.png", "--depth", "a_depth.png", "--format", "jpeg"),
         ("run", "shot .mp4"),

@@ -2,13 +2,22 @@
 // does as Nodes 2.0 does, and the node's menu has Show Advanced.
 import { app } from "../../scripts/app.js";
 
+function foldAdvanced(node) {
+  for (const widget of node.widgets ?? []) widget.advanced = widget.options?.advanced;
+  // The host would leave a gap for each.
+  node.getLayoutWidgets = () =>
+    (node.widgets ?? []).filter((each) => !each.hidden && (node.showAdvanced || !each.advanced));
+}
+
 app.registerExtension({
   name: "DepthBoost.advanced",
-  loadedGraphNode(node) {
-    if (node.showAdvanced === undefined || !node.constructor.category?.startsWith("Depth Boost")) return;
-    for (const widget of node.widgets ?? []) widget.advanced = widget.options?.advanced;
-    // The host would leave a gap for each.
-    node.getLayoutWidgets = () =>
-      (node.widgets ?? []).filter((each) => !each.hidden && (node.showAdvanced || !each.advanced));
+  nodeCreated(node) {
+    if (!node.constructor.category?.startsWith("Depth Boost")) return;
+    // As it is loaded, before the host makes it tall enough for every input.
+    const { onConfigure } = node;
+    node.onConfigure = function (...given) {
+      if (node.showAdvanced !== undefined) foldAdvanced(node);
+      return onConfigure?.apply(this, given);
+    };
   },
 });

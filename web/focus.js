@@ -1,4 +1,4 @@
-// Depth Of Field's picker. Between runs it shows what will be sharp, by the lens's own rules in boost_core/lens.
+// The lens nodes' pickers. Between runs they show what will be sharp, by the lens's own rules in boost_core/lens.
 import { registerPicker } from "./picker.js";
 
 const INPUTS = [
@@ -18,6 +18,7 @@ const [DEPTH, MATTE, FOCUS_MASK] = [0, 1, 2];
 const POINT_SHARE = 0.004;
 // Red, green, blue and opacity of what covers the parts that will blur.
 const VEIL = [10, 10, 50, 205];
+const PULL_COLOUR = "#33d6ff";
 
 const guides = new WeakMap();
 
@@ -71,20 +72,35 @@ function drawVeil(picture, mode, inputs, longSide) {
   return context.canvas;
 }
 
+function drawFocus(view, pictures, inputs, run) {
+  const mode = inputs.focus_by === "auto" ? (run.has_focus_mask ? "mask" : "point") : inputs.focus_by;
+  const unchanged = INPUTS.every((name) => inputs[name] === run.inputs[name]);
+  view.show(unchanged ? pictures.result : pictures.photo);
+  if (mode === "mask" && !run.has_focus_mask) return "Run to focus on the mask";
+  if (!unchanged) view.show(drawVeil(pictures.guide, mode, inputs, run.long_side));
+  if (mode === "point") view.ring(inputs.focus_x, inputs.focus_y);
+  return unchanged
+    ? `Click to focus. Blur: up to ${run.largest_radius.toFixed(1)} px`
+    : "The bright parts will be sharp. Run to blur";
+}
+
+const focusOn = (focus_x, focus_y) => ({ focus_x, focus_y, focus_by: "point" });
+
 registerPicker("DepthBoostDepthOfField", {
   inputs: INPUTS,
   beforeRun: "Run once, then click here to focus",
   showsOnSubgraphs: true,
-  pick: (focus_x, focus_y) => ({ focus_x, focus_y, focus_by: "point" }),
+  pick: focusOn,
+  draw: drawFocus,
+});
+
+registerPicker("DepthBoostVideoDepthOfField", {
+  inputs: [...INPUTS, "pull_by", "pull_x", "pull_y"],
+  beforeRun: "Run once, then click the first frame here to focus",
+  pick: (x, y, inputs, event) => (event.shiftKey ? { pull_x: x, pull_y: y, pull_by: "point" } : focusOn(x, y)),
   draw(view, pictures, inputs, run) {
-    const mode = inputs.focus_by === "auto" ? (run.has_focus_mask ? "mask" : "point") : inputs.focus_by;
-    const unchanged = INPUTS.every((name) => inputs[name] === run.inputs[name]);
-    view.show(unchanged ? pictures.result : pictures.photo);
-    if (mode === "mask" && !run.has_focus_mask) return "Run to focus on the mask";
-    if (!unchanged) view.show(drawVeil(pictures.guide, mode, inputs, run.long_side));
-    if (mode === "point") view.ring(inputs.focus_x, inputs.focus_y);
-    return unchanged
-      ? `Click to focus. Blur: up to ${run.largest_radius.toFixed(1)} px`
-      : "The bright parts will be sharp. Run to blur";
+    const caption = drawFocus(view, pictures, inputs, run);
+    if (inputs.pull_by === "point") view.ring(inputs.pull_x, inputs.pull_y, PULL_COLOUR);
+    return `${caption}. Shift-click to pull the focus`;
   },
 });

@@ -134,9 +134,10 @@ class Picker extends HTMLElement {
     const height = (this.canvas.height = Math.max(1, scale * this.pictures.result.height));
     const context = this.canvas.getContext("2d");
     const show = (picture) => context.drawImage(picture, 0, 0, width, height);
-    const ring = (x, y) => {
+    const ring = (x, y, strokeStyle = RING.strokeStyle) => {
+      context.beginPath();
       context.arc(x * width, y * height, 0.02 * LONG_SIDE, 0, 2 * Math.PI);
-      Object.assign(context, RING);
+      Object.assign(context, RING, { strokeStyle });
       context.stroke();
     };
     return kind.draw({ context, show, ring }, this.pictures, inputs, run);

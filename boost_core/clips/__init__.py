@@ -1,7 +1,7 @@
 """Video: shots, optical flow, steadying, a shot's range, and focus."""
 
-from .focus import FocusPuller
+from .focus import Autofocus, FocusPuller
 from .footage import Footage
 from .ranges import depth_from_clip, depth_from_frame, share_range
-from .shots import find_shots
+from .shots import Shot, find_shots
 from .steadying import Spool, Unsteady, steady

@@ -1,12 +1,15 @@
 """Pulling focus through a clip: staying on a subject as it moves, without a jolt."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor
 
 from ..depth_map import DepthMap
-from ..ops import TINY, Size, resize
+from ..ops import TINY, Focus, Size, resize, smoothstep
+from ..options import Following
 from .flow import centres, find_flow, standardised
-from .motion import Look
+from .motion import SmallFrame
 from .shots import find_shots
 
 # The subject is what lies within this share of the picture's half width of the point, this near to it in depth (as a
@@ -23,60 +26,80 @@ EASING_SECONDS = 0.12
 
 
 class FocusPuller:
-    """Is shown a clip's frames in order. Each cut starts afresh.
+    """The focus through a clip, whose frames it is shown in order. A point is one in each shot's first frame."""
 
-    point: (x, y) in 0..1, on the subject in each shot's first frame. hold: stay at the distance that it has there.
-    """
+    def __init__(self, focus: Focus, following: Following) -> None:
+        self._following = following
+        self._first = Autofocus(focus, following.hold_focus)
+        target = (following.pull_x, following.pull_y) if following.pull_by == "point" else following.pull_to
+        self._second = None if following.pull_by == "none" else Autofocus(target, following.hold_focus)
 
-    def __init__(self, point: tuple[float, float] | None, hold: bool) -> None:
-        self._start, self._hold, self._blank = point, hold, False
-        self._last: tuple[Tensor, Look] | None = None
+    def focus(
+        self, picture: Tensor, depth: DepthMap, measure: Callable[[Focus], float], time: float, duration: float
+    ) -> float:
+        """`measure` gives the depth at a point or under a mask. Times are in seconds."""
+        first = self._first.ease(measure(self._first.aim(picture, depth)), duration)
+        if not self._second:
+            return first
+        second = self._second.ease(measure(self._second.aim(picture, depth)), duration)
+        start = self._following.pull_start
+        share = smoothstep(torch.tensor(time - start), 0, max(self._following.pull_end - start, TINY)).item()
+        return first + share * (second - first)
+
+
+class Autofocus:
+    """Stays on one subject. Each cut starts afresh. hold: stay at the distance that it has then."""
+
+    def __init__(self, focus: Focus, hold: bool) -> None:
+        self._focus = focus
+        self._hold = hold
+        self._is_blank = False
+        self._last: tuple[Tensor, SmallFrame] | None = None
         self._place = self._subject = torch.empty(0)
-        self._eased: tuple[float, float] | None = None
+        self._filtered: tuple[float, float] | None = None
 
-    def aim(self, picture: Tensor, depth: DepthMap) -> tuple[float, float] | None:
-        """Where the subject is in this frame."""
-        look = Look.of(picture, None)
-        self._blank = not look.contrast
-        if look.contrast:
+    def aim(self, picture: Tensor, depth: DepthMap) -> Focus:
+        """Where the subject is in this frame, if it was given as a point."""
+        frame = SmallFrame.of(picture, None)
+        self._is_blank = not frame.contrast
+        if frame.contrast:
             if self._last and len(find_shots([self._last[0], picture])) > 1:
-                self._last = self._eased = None
-            if self._start and not self._hold:
-                self._track(look, depth)
-            self._last = picture, look
+                self._last = self._filtered = None
+            if isinstance(self._focus, tuple | list) and not self._hold:
+                self._track(frame, depth)
+            self._last = picture, frame
         if not self._place.numel():
-            return self._start
+            return self._focus
         x, y = ((self._place.flatten() + 1) / 2).tolist()
         return x, y
 
     def ease(self, measured: float, seconds: float) -> float:
-        """The focus for the frame last aimed at, from what was measured in it and how long it lasts."""
-        if self._blank:
+        """The depth measured in the frame last aimed at, which lasts so long, through two low-pass filters."""
+        if self._is_blank:
             return measured
-        near, far = self._eased or (measured, measured)
+        once, twice = self._filtered or (measured, measured)
         if not self._hold:
             share = seconds / (seconds + EASING_SECONDS)
-            near += share * (measured - near)
-            far += share * (near - far)
-        self._eased = near, far
-        return far
+            once += share * (measured - once)
+            twice += share * (once - twice)
+        self._filtered = once, twice
+        return twice
 
-    def _track(self, look: Look, depth: DepthMap) -> None:
-        size = Size.of(look.grey.shape)
-        places = centres(size, look.grey.device)
-        features = torch.cat(
-            [resize(depth.normalised()[None, None], size) / DEPTH_SIGMA, look.colour / COLOUR_SIGMA], 1
-        )
+    def _track(self, frame: SmallFrame, depth: DepthMap) -> None:
+        size = Size.of(frame.grey.shape)
+        places = centres(size, frame.grey.device)
+        small_depth = resize(depth.normalised()[None, None], size)
+        features = torch.cat([small_depth / DEPTH_SIGMA, frame.colour / COLOUR_SIGMA], 1)
         aspect = torch.tensor([size.width, size.height]).view(1, 2, 1, 1) / max(size)
 
         def distances(place: Tensor) -> Tensor:
             return ((place - self._place) * aspect / WINDOW_SIGMA).square().sum(1, keepdim=True)
 
         if self._last is None:
-            self._place = 2 * torch.tensor(self._start).view(1, 2, 1, 1).float() - 1
+            self._place = 2 * torch.tensor(self._focus).view(1, 2, 1, 1).float() - 1
             self._subject = features.flatten(2)[..., distances(places).argmin(), None, None]
             return
-        flow = resize(find_flow(standardised(self._last[1].grey), standardised(look.grey)), size)
+        flow = resize(find_flow(standardised(self._last[1].grey), standardised(frame.grey)), size)
         unlike = (features - self._subject).square().sum(1, keepdim=True)
         # Mean shift, among the pixels that came from around the point.
         weights = torch.exp(-(distances(places + flow) + unlike).clamp(max=60) / 2)

@@ -18,13 +18,15 @@ Frame = TypeVar("Frame")
 class Footage(Generic[Frame]):
     """frames: anything that stands for them, such as paths. Each loop over it starts afresh.
 
-    read: a frame's (H, W, C) pixels. It may raise to cancel.
+    read: a frame's (H, W, C) pixels. on_read: is called before that, and may raise to cancel.
     """
 
     frames: Iterable[Frame]
     read: Callable[[Frame], Array]
+    on_read: Callable[[], None] = lambda: None
 
     def picture(self, frame: Frame) -> Pictures:
+        self.on_read()
         return Pictures(self.read(frame))
 
     def pictures(self) -> Iterator[Pictures]:

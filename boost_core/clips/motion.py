@@ -26,7 +26,7 @@ STRAINS = (0.03, 0.1)
 DOUBT_REACH = 2
 
 
-class Look(NamedTuple):
+class SmallFrame(NamedTuple):
     """A frame, small and on the device. Its contrast is 0 if it is blank."""
 
     colour: Tensor
@@ -34,11 +34,11 @@ class Look(NamedTuple):
     contrast: float
 
     @staticmethod
-    def of(picture: Tensor, device: torch.device | None) -> "Look":
+    def of(picture: Tensor, device: torch.device | None) -> "SmallFrame":
         colour = view(picture, Size.of(picture.shape).within(MOTION_SIDE), device).contiguous()
         grey, coarse = luma(colour), cell_means(colour, CELL)
         span = (coarse.amax((2, 3)) - coarse.amin((2, 3))).max()
-        return Look(colour, grey, (spread(grey) * (span > BLANK_SPAN)).item())
+        return SmallFrame(colour, grey, (spread(grey) * (span > BLANK_SPAN)).item())
 
 
 class Motion(NamedTuple):
@@ -58,10 +58,10 @@ class Follower:
     """Is shown a shot's frames in order, leaving out blank ones."""
 
     def __init__(self) -> None:
-        self._last: Look | None = None
+        self._last: SmallFrame | None = None
         self._change: Tensor | None = None
 
-    def follow(self, look: Look) -> Motion | None:
+    def follow(self, look: SmallFrame) -> Motion | None:
         last, self._last = self._last, look
         if last is None:
             return None
@@ -83,7 +83,7 @@ class Follower:
         return Motion(flow, matches, doubt, trust * clearer**2)
 
 
-def _difference(earlier: Tensor, look: Look) -> Tensor:
+def _difference(earlier: Tensor, look: SmallFrame) -> Tensor:
     """In contrasts, once each channel has the exposure that fits most of the picture."""
     contrast = max(look.contrast, NOISY_CONTRAST)
     before, after = (cell_means(each, CELL) for each in (earlier, look.colour))

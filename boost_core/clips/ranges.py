@@ -7,9 +7,10 @@ from typing import TypeVar
 import torch
 from torch import Tensor
 
-from ..depth_map import FAR_TO_NEAR, QUANTILES, DepthMap, near_is_large, raw_map, to_inverse_depth
-from ..errors import DepthBoostError, check_range
+from ..depth_map import QUANTILES, DepthMap, near_is_large, raw_map, to_inverse_depth
+from ..errors import DepthBoostError
 from ..ops import Array, as_tensor, split_greys
+from ..options import DepthPicture
 from ..spec import Kind
 
 AnyDepthMap = TypeVar("AnyDepthMap", bound=DepthMap)
@@ -26,24 +27,26 @@ def share_range(maps: Sequence[AnyDepthMap]) -> list[AnyDepthMap]:
     return [replace(depth, quantiles=shared) for depth in maps]
 
 
-def depth_from_frame(frame: Tensor, kind: Kind, polarity: str, far_to_near: float = FAR_TO_NEAR) -> DepthMap:
+def depth_from_frame(frame: Tensor, picture: DepthPicture) -> DepthMap:
     """One (H, W, C) frame of a depth video that is too long to hold. Its range is from black to white."""
+    kind = picture.kind
     if kind == "metric depth":
         raise DepthBoostError("A video's greys are not distances. Choose the kind 'inverse depth' or 'depth'.")
-    depth, limits = (
-        near_is_large(raw_map(each, kind, polarity), kind) for each in (frame, torch.tensor([[[0.0], [1.0]]]))
-    )
-    values, ends = (to_inverse_depth(each, kind, limits, far_to_near) for each in (depth, limits))
+    depth, limits = (near_is_large(raw_map(each, picture), kind) for each in (frame, torch.tensor([[[0.0], [1.0]]])))
+    values, ends = (to_inverse_depth(each, kind, limits, picture.far_to_near) for each in (depth, limits))
     return DepthMap(values[0, 0], ends.flatten().sort().values.repeat_interleave(QUANTILES // 2 + 1)[:QUANTILES])
 
 
 def depth_from_clip(
-    images: Array, kind: Kind = "inverse depth", polarity: str = "near is white", far_to_near: float = FAR_TO_NEAR
+    images: Array,
+    kind: Kind = DepthPicture.kind,
+    polarity: str = DepthPicture.polarity,
+    far_to_near: float = DepthPicture.far_to_near,
 ) -> list[DepthMap]:
     """A depth video's frames, (B, H, W) or (B, H, W, C), as maps with one range: the same grey is the same depth."""
-    check_range("far_to_near", far_to_near, 1.01, 10_000)
+    picture = DepthPicture(kind, polarity, far_to_near)
     frames = split_greys(as_tensor(images), None, "depth map")
-    merged = [near_is_large(raw_map(frame, kind, polarity), kind) for frame in frames]
+    merged = [near_is_large(raw_map(frame, picture), kind) for frame in frames]
     limits = torch.stack([limit for each in merged for limit in each.aminmax()])
     maps = (DepthMap.of(to_inverse_depth(each, kind, limits, far_to_near)[0, 0].contiguous()) for each in merged)
     return share_range([replace(each, metric=kind == "metric depth" and frames.is_floating_point()) for each in maps])

@@ -15,7 +15,7 @@ from ..notices import notify
 from ..ops import TINY, Size, luma, resize, resize_depth, view
 from .alignment import Alignment
 from .memory import Memory
-from .motion import Follower, Look
+from .motion import Follower, SmallFrame
 from .ranges import envelope
 from .shots import CLEAR_CONTRAST, clear_frames
 
@@ -75,7 +75,7 @@ def steady(frames: Iterable[Unsteady], sharp: bool, spool: Spool) -> Iterator[Bo
         if shot.flatten_blanks and not contrast:
             scale, shift = 0, far
         depth.values.mul_(scale).add_(shift).clamp_(far, near)
-        depth.origin.mul_(scale).add_(shift)
+        depth.origin.values.mul_(scale).add_(shift)
         yield replace(depth, quantiles=shared, shares_range=True)
 
 
@@ -95,27 +95,29 @@ class _FirstPass:
         self._map, self._origin, self._detail = Memory(), Memory(), Memory(same_units=True)
 
     def filtered(self, frame: Unsteady) -> Boosted:
-        depth, look = frame.depth, Look.of(frame.picture, frame.device)
-        self.from_own, self.flatten_blanks = depth.from_own, frame.framing.flatten_blanks
+        depth, look = frame.depth, SmallFrame.of(frame.picture, frame.device)
+        self.from_own, self.flatten_blanks = depth.origin.is_own, frame.framing.flatten_blanks
         # A flat map has as little to say as a blank picture.
         contrast = look.contrast if depth.quantiles[0] < depth.quantiles[-1] else 0
-        values, origin = self._corrected(frame, look) if contrast else (depth.values.clone(), depth.origin.clone())
+        values, origin = (
+            self._corrected(frame, look) if contrast else (depth.values.clone(), depth.origin.values.clone())
+        )
         quantiles = (frame.own or depth).quantiles
-        if not depth.from_own:
+        if not depth.origin.is_own:
             far, near = torch.stack(values.aminmax()).cpu()
             quantiles = torch.cat([far[None], quantiles[1:-1].clamp(far, near), near[None]])
         self.quantiles.extend(quantiles.tolist())
         self.contrasts.append(contrast)
-        return replace(depth, values=values.cpu(), origin=origin.cpu())
+        return replace(depth, values=values.cpu(), origin=depth.origin._replace(values=origin.cpu()))
 
-    def _corrected(self, frame: Unsteady, look: Look) -> tuple[Tensor, Tensor]:
+    def _corrected(self, frame: Unsteady, look: SmallFrame) -> tuple[Tensor, Tensor]:
         depth, index, span = frame.depth, len(self.contrasts), _span(frame.depth.quantiles).item()
-        values, origin = depth.values[None, None].to(frame.device), depth.origin.to(frame.device)
+        values, origin = depth.values[None, None].to(frame.device), depth.origin.values.to(frame.device)
         size, motion = depth.size.within(SHARP_SIDE if self._sharp else SOFT_SIDE), self._follower.follow(look)
         small, grey = resize(values, size), luma(view(frame.picture, size, frame.device)) if self._sharp else None
-        if depth.from_own:
+        if depth.origin.is_own:
             detail = small - resize_depth(frame.framing.framed(origin), size)
-            return _plus(values, self._detail.correct(detail, span, motion, grey)[0])[0, 0], depth.origin
+            return _plus(values, self._detail.correct(detail, span, motion, grey)[0])[0, 0], depth.origin.values
 
         correction, line = self._map.correct(small, span, motion, grey)
         if motion and line:

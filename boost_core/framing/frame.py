@@ -47,12 +47,9 @@ class Framing:
                 f"The plan was made for a {self.image} image, but this one is {size}. Use one image for every step."
             )
 
-    def opaque(self, picture: Tensor) -> Tensor:
-        self.check_image(Size.of(picture.shape))
-        return on_grey(picture, self.alpha)
-
     def shown(self, picture: Tensor) -> Tensor:
-        return self._arranged(self.opaque(picture)).contiguous(memory_format=torch.channels_last)
+        self.check_image(Size.of(picture.shape))
+        return self._arranged(on_grey(picture, self.alpha)).contiguous(memory_format=torch.channels_last)
 
     def framed(self, values: Tensor) -> Tensor:
         """A map or a mask of the image, (1, 1, h, w) at any size, as one of the picture that is shown."""

@@ -1,5 +1,6 @@
 """Occlusion-aware depth of field."""
 
-from .aperture import MAX_BLADES, Aperture
-from .camera import Defocused, Focus, develop, expose, expose_in_pixels
-from .settings import GRAIN, MAX_BLUR_PERCENT, MAX_HIGHLIGHT_RECOVERY, MAX_SEED, MAX_SIDE_BLUR, ROUND, Lens
+from .camera import Defocused, develop, exact_scene_of, focus_in, scene_of
+from .coding import Coding, Curve
+from .optics import Optics
+from .scene import Scene

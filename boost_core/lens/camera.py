@@ -7,10 +7,11 @@ import torch
 from torch import Tensor
 
 from ..depth_map import DepthMap, as_depth_map
-from ..errors import DepthBoostError, check_range
+from ..errors import DepthBoostError
 from ..ops import (
     TINY,
     Array,
+    Focus,
     Size,
     as_batch,
     as_masks,
@@ -24,12 +25,12 @@ from ..ops import (
     resize_depth,
     value_at,
 )
+from ..options import Focusing
 from ..outlines import OutlineFinder
-from .exposure import Exposure
-from .settings import MAX_BLUR_PERCENT, Lens
+from .coding import Coding
+from .optics import Optics
+from .scene import Scene
 from .tiles import render
-
-Focus = float | tuple[float, float] | Array
 
 
 class Defocused(NamedTuple):
@@ -39,19 +40,33 @@ class Defocused(NamedTuple):
     in_focus: Array
 
 
-def expose_in_pixels(
+def scene_of(
     image: Array,
-    inverse_depth: Array,
-    focus: float,
-    scale: float,
-    lens: Lens,
+    depth: DepthMap | Array,
     matte: Array | None,
+    coding: Coding,
     finder: OutlineFinder,
-) -> Exposure:
-    """The blur radius is scale x |inverse_depth - focus| pixels."""
-    check_range("scale", scale, 0, 1e12)
-    check_range("the size of focus", abs(focus), 0, 1e12)
-    source, depth = _one_image(image), as_tensor(inverse_depth).float()
+    device: torch.device | None = None,
+) -> Scene:
+    """With depth of any resolution, as shares of its range. Without a `device`, on the image's."""
+    source = _one_image(image)
+    size = Size(*source.shape[:2])
+    depth = as_depth_map(depth, size)
+    depth.check_image(size)
+    device = device or source.device
+    home = home_of(size, device)
+    far, near = depth.range()
+    values = ramp(depth.values[None, None].to(home), far, near) if near > far else torch.zeros(1, 1, 1, 1, device=home)
+    limits = 0, float(near > far)
+    return Scene(source.to(home), coding, resize_depth(values, size), limits, _matte(matte, size), finder, device)
+
+
+def exact_scene_of(
+    image: Array, inverse_depth: Array, matte: Array | None, coding: Coding, finder: OutlineFinder
+) -> tuple[Scene, float, float]:
+    """With depth at the image's size, of which nothing is clipped. Also its far end and its span."""
+    source = _one_image(image)
+    depth = as_tensor(inverse_depth).float()
     depth = depth[..., 0] if depth.shape[2:] == (1,) else depth
     if depth.shape != source.shape[:2]:
         raise DepthBoostError(
@@ -60,41 +75,15 @@ def expose_in_pixels(
     far, near = check_finite(depth, "depth map")
     span = near - far if near - far > TINY else 1
     values = (depth[None, None].to(source.device) - far).div_(span)
-    limits, subject = (0, (near - far) / span), _matte(matte, Size.of(depth.shape))
-    plane, zone = (focus - far) / span, lens.sharp_zone / span
-    return Exposure(source, values, limits, plane, scale * span, zone, lens, subject, finder, source.device)
-
-
-def expose(
-    image: Array,
-    depth: DepthMap | Array,
-    focus: Focus,
-    blur: float,
-    lens: Lens,
-    matte: Array | None,
-    finder: OutlineFinder,
-    device: torch.device | None = None,
-) -> Exposure:
-    """In an artist's units, which look the same at any resolution. Without a `device`, on the image's."""
-    check_range("blur", blur, 0, MAX_BLUR_PERCENT)
-    check_range("sharp_zone", lens.sharp_zone, 0, 1)
-    source = _one_image(image)
-    size = Size(*source.shape[:2])
-    depth = as_depth_map(depth, size)
-    depth.check_image(size)
-    device = device or source.device
-    home, (far, near) = home_of(size, device), depth.range()
-    values = ramp(depth.values[None, None].to(home), far, near) if near > far else torch.zeros(1, 1, 1, 1, device=home)
-    values, limits = resize_depth(values, size), (0, float(near > far))
-    plane, scale, subject = _focus_value(values[0, 0], focus), blur / 100 * max(size), _matte(matte, size)
-    return Exposure(source.to(home), values, limits, plane, scale, lens.sharp_zone, lens, subject, finder, device)
+    limits = 0, (near - far) / span
+    return Scene(source, coding, values, limits, _matte(matte, Size.of(depth.shape)), finder, source.device), far, span
 
 
 @torch.no_grad()
-def develop(exposure: Exposure, image: Array, progress: Callable[[int, int], None] | None = None) -> Defocused:
-    """The results, as arrays or tensors as `image` is, and where it is. `progress` gets pixels done and their total."""
+def develop(scene: Scene, optics: Optics, image: Array, on_tile: Callable[[], None] = lambda: None) -> Defocused:
+    """The results, as arrays or tensors as `image` is, and where it is."""
     place = image.device if isinstance(image, Tensor) else "cpu"
-    result, in_focus = (each.to(place) for each in render(exposure, progress))
+    result, in_focus = (each.to(place) for each in render(scene, optics, on_tile))
     return Defocused(like(image, result.reshape(image.shape).contiguous()), like(image, in_focus))
 
 
@@ -116,14 +105,14 @@ def _one_image(image: Array) -> Tensor:
     return batch[0]
 
 
-def _focus_value(values: Tensor, focus: Focus) -> float:
-    size = Size.of(values.shape)
+def focus_in(scene: Scene, focus: Focus) -> float:
+    """The depth at a point, under a mask, or as it is given."""
+    values = scene.depth[0, 0]
     if isinstance(focus, tuple | list):
         return value_at(values, focus)
     if isinstance(focus, int | float) or not focus.ndim:
-        check_range("focus", float(focus), 0, 1)
-        return float(focus)
-    mask = resize(as_masks(focus, size)[0].to(values.device), size)[0, 0]
+        return Focusing(focus=float(focus)).focus
+    mask = resize(as_masks(focus, scene.size)[0].to(values.device), scene.size)[0, 0]
     if not mask.any():
         raise DepthBoostError("The focus mask is empty. Paint over the subject, or focus by a point or a value.")
     return values[mask >= mask.max() / 2].median().item()

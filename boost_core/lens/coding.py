@@ -13,13 +13,16 @@ from ..srgb import decode, encode
 # A curve is inverted at this many points, evenly spaced in the fourth root of light, which holds sixteen bits.
 CURVE_POINTS = 1 << 14
 
+# The light of evenly spaced values from 0 to 1. White is 1, which HDR passes.
+Curve = tuple[float, ...]
+
 
 @dataclass(frozen=True)
 class Coding:
-    """curve: the light of evenly spaced values from 0 to 1, if it is not sRGB's. White is 1, which HDR passes."""
+    """curve: if it is not sRGB's."""
 
     is_linear: bool
-    curve: tuple[float, ...] | None
+    curve: Curve | None
 
     @property
     def clips_at_white(self) -> bool:
@@ -48,6 +51,6 @@ SRGB = Coding(False, None)
 
 
 @lru_cache(maxsize=4)
-def _tables(curve: tuple[float, ...], device: torch.device) -> tuple[Tensor, Tensor]:
+def _tables(curve: Curve, device: torch.device) -> tuple[Tensor, Tensor]:
     inverse = np.interp(curve[-1] * np.linspace(0, 1, CURVE_POINTS) ** 4, curve, np.linspace(0, 1, len(curve)))
     return torch.tensor(curve).float().to(device), torch.from_numpy(inverse).float().to(device)

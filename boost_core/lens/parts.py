@@ -39,6 +39,10 @@ class Parts(NamedTuple):
         split[1:, -1:] = alpha
         return Parts(split, radius)
 
+    @property
+    def coverage(self) -> Tensor:
+        return self.light[:, -1:]
+
     def keep_sharp(self, matte: Tensor) -> Tensor:
         """Takes out and returns what lay in front of the focus. Among the slices, its background would veil it."""
         in_matte = torch.cat([ramp(matte, *SOLID), ramp(matte, *PRESENT)])

@@ -14,7 +14,8 @@ from einops import rearrange, repeat
 from torch import Tensor
 
 from ..ops import Box, Size
-from .aperture import Aperture
+from ..options import Lens
+from .aperture import bokeh_kernels
 from .parts import HIDDEN_SHARE
 from .surfaces import MARGIN, TILE, Surfaces, radius_of
 
@@ -31,7 +32,7 @@ class Slices:
     """The slices of a whole picture, from far to near, so that every part of it is treated alike."""
 
     numbers: range
-    aperture: Aperture
+    lens: Lens
     image: Size
     device: torch.device
 
@@ -55,9 +56,12 @@ class Slices:
     @cached_property
     def kernels(self) -> Tensor:
         middle = torch.zeros(1, 2)
-        return torch.cat([_widened(self.aperture.kernels(self.radius(each), middle)) for each in self.numbers]).to(
-            self.device
-        )
+        return torch.cat([self.kernels_at(number, middle) for number in self.numbers]).to(self.device)
+
+    def kernels_at(self, number: int, places: Tensor) -> Tensor:
+        """Padded to one size for every slice."""
+        kernels = bokeh_kernels(self.lens, self.radius(number), places)
+        return F.pad(kernels, [MAX_RADIUS - kernels.shape[1] // 2] * 4)
 
 
 class Jobs(NamedTuple):
@@ -111,7 +115,7 @@ def _blurred(grid: Surfaces, jobs: Jobs, slices: Slices, box: Box) -> Tensor:
     stack = light.new_empty(len(light), light.shape[2] + 1, *light.shape[3:])
     for target, values, weights in ((stack[:, :-1], light, share), (stack[:, -1:], light[:, :, -1:], behind)):
         torch.mul(values[:, 0], weights[:, 0], out=target).addcmul_(values[:, 1], weights[:, 1])
-    if slices.aperture.cats_eye and margin:
+    if slices.lens.cats_eye and margin:
         blurred = _convolve_by_place(stack, jobs, slices, box, grid.cell)
     else:
         blurred = _convolve(stack, slices.kernels[numbers - slices.numbers[0]])
@@ -140,21 +144,14 @@ def _convolve_by_place(stack: Tensor, jobs: Jobs, slices: Slices, box: Box, cell
         corners = origin + (jobs.listed[:, 1:] + torch.tensor(corner)) * TILE * cell
         places = corners.flip(1) * torch.tensor([2, -2]) / math.hypot(*slices.image)
         places /= places.norm(dim=1, keepdim=True).clamp(min=1)
-        kernels = [
-            _widened(slices.aperture.kernels(slices.radius(number), part))
-            for number, part in zip(counts, places.split(list(counts.values())), strict=True)
-        ]
+        kernels = list(map(slices.kernels_at, counts, places.split(list(counts.values()))))
         weight = torch.outer(*(rising if end else 1 - rising for end in corner))
         blurred.addcmul_(_convolve(stack, torch.cat(kernels).to(stack.device)), weight)
     return blurred
 
 
-def _widened(kernels: Tensor) -> Tensor:
-    return F.pad(kernels, [MAX_RADIUS - kernels.shape[1] // 2] * 4)
-
-
 def _convolve(tiles: Tensor, kernels: Tensor) -> Tensor:
-    """(n, C, h, w) less its margin, each under its own widened kernel."""
+    """(n, C, h, w) less its margin, each under its own padded kernel."""
     margin = (tiles.shape[2] - TILE) // 2
     if not margin:
         return tiles

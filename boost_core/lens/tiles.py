@@ -1,7 +1,7 @@
 """Rendering a picture a tile at a time, so that memory does not grow with it."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import torch
@@ -9,9 +9,11 @@ from torch import Tensor
 
 from ..errors import is_out_of_memory
 from ..ops import Box, fade, picked, white_level
-from ..settings import WRAPS
-from .exposure import Exposure
+from ..options import WRAPS
+from .optics import Optics
 from .parts import SHARP_RADIUS
+from .rendering import Renderer
+from .scene import Scene
 from .surfaces import TILE
 
 # A tile's side: on a CPU small enough that its memory is reused, on a GPU enough for 4K at once.
@@ -25,56 +27,57 @@ LEAST_SIDE = 128
 WRAP_CONTEXT = 0.05
 
 
-def render(exposure: Exposure, progress: Callable[[int, int], None] | None) -> tuple[Tensor, Tensor]:
+def render(scene: Scene, optics: Optics, on_tile: Callable[[], None]) -> tuple[Tensor, Tensor]:
     """The image, of its own type and on its own device; and (H, W) from 0 to 1 how sharp each pixel stayed."""
-    image, size = exposure.image, exposure.size
-    result = torch.empty_like(image, dtype=image.dtype if white_level(image) > 1 else torch.float32)
-    in_focus = torch.empty(size, device=image.device)
+    white = white_level(scene.image)
+    result = torch.empty_like(scene.image, dtype=scene.image.dtype if white > 1 else torch.float32)
+    in_focus = torch.empty(scene.size, device=result.device)
+    for box, pixels, radius in _rendered_tiles(scene, optics):
+        if white > 1:
+            pixels = pixels.clamp_(0, 1).mul_(white).round_()
+        result[box.rows, box.columns] = torch.stack(pixels[0].to(result.dtype).unbind(), 2)
+        # A blur of a thousandth of the picture is about what the eye notices.
+        in_focus[box.window] = fade(radius[0, 0], 0, max(scene.size) / 1000 + SHARP_RADIUS)
+        on_tile()
+    return result, in_focus
+
+
+def _rendered_tiles(scene: Scene, optics: Optics) -> Iterator[tuple[Box, Tensor, Tensor]]:
+    """If memory runs out, the tiles that are left are made smaller."""
     # Tiles start on the coarsest grid that any slice is blurred on, so that neighbours blur alike. A cat's eye
     # changes from one of the slices' tiles to the next.
-    grid = 2 ** math.ceil(math.log2(max(TILE if exposure.lens.aperture.cats_eye else 16, exposure.largest_radius / 4)))
-    near = exposure.radii[1]
-    reach = exposure.largest_radius * (MARGIN_RADII if near > SHARP_RADIUS else 1) + 2
+    grid = 2 ** math.ceil(math.log2(max(TILE if optics.lens.cats_eye else 16, optics.largest_radius / 4)))
+    reach = optics.largest_radius * (MARGIN_RADII if optics.blurs_in_front else 1) + 2
     margin = grid * math.ceil(reach / grid)
-    exposure, whole = _wrapped(exposure, margin + grid * math.ceil(WRAP_CONTEXT * min(size) / grid))
-    side = max(CPU_SIDE if exposure.device.type == "cpu" else GPU_SIDE, LEAST_MARGINS * margin)
-    waiting, done = _split(whole, side, grid), 0
+    context = grid * math.ceil(WRAP_CONTEXT * min(scene.size) / grid)
+    scene, whole = _wrapped(scene, optics.lens.wrap, margin + context)
+    renderer = Renderer(scene, optics)
+    side = max(CPU_SIDE if scene.device.type == "cpu" else GPU_SIDE, LEAST_MARGINS * margin)
+    waiting = _split(whole, side, grid)
     while waiting:
         core = waiting.pop(0)
-        top, left = max(0, core.top - margin), max(0, core.left - margin)
-        bottom, right = min(exposure.size.height, core.bottom + margin), min(exposure.size.width, core.right + margin)
-        box = Box(top, left, bottom - top, right - left)
         try:
-            pixels, radius = exposure.tile(box, core)
+            pixels, radius = renderer.tile(core.grown(margin, scene.size), core)
         except RuntimeError as error:
             side = max(core.size) // 2
             if not is_out_of_memory(error) or side < max(LEAST_SIDE, grid):
                 raise
             waiting = [part for each in (core, *waiting) for part in _split(each, side, grid)]
-            continue
-        if white_level(image) > 1:
-            pixels = pixels.clamp_(0, 1).mul_(white_level(image)).round_()
-        core = core._replace(top=core.top - whole.top, left=core.left - whole.left)
-        result[core.rows, core.columns] = torch.stack(pixels[0].to(result.dtype).unbind(), 2)
-        # A blur of a thousandth of the picture is about what the eye notices.
-        in_focus[core.rows, core.columns] = fade(radius[0, 0], 0, max(size) / 1000 + SHARP_RADIUS)
-        done += core.size.area
-        if progress:
-            progress(done, size.area)
-    return result, in_focus
+        else:
+            yield core.within(whole), pixels, radius
 
 
-def _wrapped(exposure: Exposure, margin: int) -> tuple[Exposure, Box]:
+def _wrapped(scene: Scene, wrap: str, margin: int) -> tuple[Scene, Box]:
     """With the picture carried on around each border that wraps; and where it then lies."""
-    size, (down, across) = exposure.size, (margin * wraps for wraps in WRAPS[exposure.lens.wrap])
+    size = scene.size
+    down, across = (margin * wraps for wraps in WRAPS[wrap])
     if down or across:
         rows = torch.arange(-down, size.height + down) % size.height
         columns = torch.arange(-across, size.width + across) % size.width
-        matte = None if exposure.matte is None else picked(exposure.matte, rows, columns)
-        image = picked(exposure.image.movedim(2, 0)[None], rows, columns)[0].movedim(0, 2)
-        depth = picked(exposure.depth, rows, columns)
-        exposure = replace(exposure, image=image, depth=depth, matte=matte)
-    return exposure, Box(down, across, *size)
+        matte = None if scene.matte is None else picked(scene.matte, rows, columns)
+        image = picked(scene.pixels, rows, columns)[0].movedim(0, 2)
+        scene = replace(scene, image=image, depth=picked(scene.depth, rows, columns), matte=matte)
+    return scene, Box(down, across, *size)
 
 
 def _split(box: Box, side: int, grid: int) -> list[Box]:

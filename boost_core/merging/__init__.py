@@ -1,7 +1,7 @@
 """Step three: merging estimates into one map, level by level. It never calls a depth network."""
 
 from .closed_form import match, merge_closed_form
-from .draft import Boosted, Draft
+from .draft import Boosted, Draft, Origin, draft_of, resumable
 from .finishing import finish, reframed
 from .levels import merge
 from .merger import Merger, PatchBatch

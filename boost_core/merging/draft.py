@@ -1,6 +1,7 @@
-"""What boosting carries from step to step, besides the result."""
+"""What boosting carries from step to step, and what a result keeps of that."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from torch import Tensor
 
@@ -30,18 +31,31 @@ class Draft:
         return len(self.plan.levels) > (1 if self.own is None else 0)
 
 
+class Origin(NamedTuple):
+    """The (1, 1, h, w) map that boosting started from, in the result's units. is_own: it was the user's."""
+
+    values: Tensor
+    is_own: bool = False
+
+
 @dataclass(frozen=True)
 class Boosted(DepthMap):
-    """A result that can still be weakened, or refined further.
+    """A map whose boost can be weakened."""
 
-    origin: the (1, 1, h, w) map that boosting started from, in the same units. from_own: it was the user's.
-    shares_range: whether its quantiles are its shot's, not its own.
-    has_backdrop: whether it, and every other map of its shot, confirms the picture's plain backdrop.
-    draft: if this is a double estimate, what patches carry on from.
-    """
-
-    origin: Tensor
-    from_own: bool = False
+    origin: Origin
     shares_range: bool = False
-    has_backdrop: bool = False
-    draft: Draft | None = None
+
+
+@dataclass(frozen=True)
+class Resumable(Boosted):
+    """A double estimate: patches carry on from its draft."""
+
+    draft: Draft = field(kw_only=True)
+
+
+def resumable(depth: Boosted, draft: Draft) -> Resumable:
+    return Resumable(**vars(depth), draft=replace(draft, values=draft.values.cpu(), origin=draft.origin.cpu()))
+
+
+def draft_of(depth: DepthMap | None) -> Draft | None:
+    return depth.draft if isinstance(depth, Resumable) else None

@@ -11,7 +11,7 @@ from ..errors import DepthBoostError
 from ..framing import Framing
 from ..ops import Size, resize_depth
 from ..outlines import OutlineFinder, snap
-from .draft import Boosted, Draft
+from .draft import Boosted, Draft, Origin
 from .own_base import onto_own
 
 
@@ -28,7 +28,7 @@ def finish(draft: Draft, picture: Tensor, finder: OutlineFinder | None) -> Boost
     if draft.own is not None:
         full, origin = onto_own(draft, full), draft.own
     result = full[0, 0].cpu()
-    return Boosted(result, quantiles_of(result), origin.cpu(), from_own=draft.own is not None)
+    return Boosted(result, quantiles_of(result), Origin(origin.cpu(), is_own=draft.own is not None))
 
 
 def _within_the_whole_view(values: Tensor, origin: Tensor) -> Tensor:
@@ -36,16 +36,17 @@ def _within_the_whole_view(values: Tensor, origin: Tensor) -> Tensor:
     return values.maximum(origin.min())
 
 
-def reframed(depth: Boosted, framing: Framing, picture: Tensor) -> Boosted:
+def reframed(depth: Boosted, framing: Framing, picture: Tensor, has_backdrop: bool = False) -> Boosted:
     """The map of the picture that the network was shown, as the map of `picture`, which came."""
-    shown = framing.shown(picture) if depth.has_backdrop else None
-    finished, origin = depth.values[None, None], depth.origin
+    shown = framing.shown(picture) if has_backdrop else None
+    finished = depth.values[None, None]
+    origin = depth.origin
     values = framing.restored(finished, depth.range(0), shown)
     if values is finished:
         return depth
-    if not depth.from_own:
-        limits = depth.range(0) if depth.shares_range else (origin.min().item(), origin.max().item())
-        origin = framing.restored(resize_depth(origin, depth.size), limits, shown)
+    if not origin.is_own:
+        limits = depth.range(0) if depth.shares_range else (origin.values.min().item(), origin.values.max().item())
+        origin = Origin(framing.restored(resize_depth(origin.values, depth.size), limits, shown))
     quantiles = quantiles_of(values[0, 0])
     if depth.shares_range:
         quantiles = torch.cat([quantiles[:1].minimum(depth.quantiles[:1]), depth.quantiles[1:]])

@@ -7,16 +7,17 @@ import torch
 from torch import Tensor
 
 from ..depth_map import DepthMap, quantiles_of
-from ..errors import DepthBoostError, check_range
+from ..errors import DepthBoostError
 from ..ops import Size, home_of, one_each, resize, resize_depth
-from .draft import Boosted
+from ..options import Boosting
+from .draft import Boosted, Resumable
 
 
 def with_strength(
     maps: Sequence[DepthMap], strength: float, masks: Sequence[Tensor] = (), device: torch.device | None = None
 ) -> list[Boosted]:
     """From the map that boosting started from, at 0, to the boosted one, at 1. Masks are (1, 1, h, w) in 0..1."""
-    check_range("strength", strength, 0, 1)
+    Boosting(strength=strength)
     limits = one_each(masks or [None], len(maps), "masks")
     return [
         _weakened(depth, strength, mask, device or torch.device("cpu"))
@@ -39,10 +40,9 @@ def _weakened(depth: DepthMap, strength: float, mask: Tensor | None, device: tor
         share = strength if mask is None else strength * resize(mask.to(home), size)
         return torch.lerp(resize_depth(origin.to(home), size), boosted.to(home), share).to(boosted.device)
 
-    values = blend(depth.origin, depth.values[None, None], mask)[0, 0]
-    if draft := depth.draft:
+    values = blend(depth.origin.values, depth.values[None, None], mask)[0, 0]
+    if isinstance(depth, Resumable):
+        draft = depth.draft
         framed = None if mask is None else draft.plan.framing.framed(mask)
-        draft = replace(draft, values=blend(draft.origin, draft.values, framed))
-    return replace(
-        depth, values=values, quantiles=depth.quantiles if depth.shares_range else quantiles_of(values), draft=draft
-    )
+        depth = replace(depth, draft=replace(draft, values=blend(draft.origin, draft.values, framed)))
+    return replace(depth, values=values, quantiles=depth.quantiles if depth.shares_range else quantiles_of(values))

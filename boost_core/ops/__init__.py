@@ -43,7 +43,7 @@ from .pictures import (
     view,
     white_level,
 )
-from .points import value_at
+from .points import Focus, value_at
 from .poisson import integrate, rise
 from .pooling import cell_means, window_means
 from .strips import home_of, in_strips, picked, resized_part, sampled, strips_of

@@ -1,5 +1,6 @@
 """Sizes and rectangles, in whole pixels."""
 
+from types import EllipsisType
 from typing import NamedTuple
 
 
@@ -59,6 +60,22 @@ class Box(NamedTuple):
     @property
     def columns(self) -> slice:
         return slice(self.left, self.right)
+
+    @property
+    def window(self) -> tuple[EllipsisType, slice, slice]:
+        """An index of the last two axes."""
+        return ..., self.rows, self.columns
+
+    def within(self, outer: "Box") -> "Box":
+        """Counted from that box's corner."""
+        return self._replace(top=self.top - outer.top, left=self.left - outer.left)
+
+    def grown(self, margin: int, bounds: Size) -> "Box":
+        top = max(0, self.top - margin)
+        left = max(0, self.left - margin)
+        return Box(
+            top, left, min(bounds.height, self.bottom + margin) - top, min(bounds.width, self.right + margin) - left
+        )
 
     def around(self, other: "Box") -> "Box":
         """The least box that holds both."""

@@ -4,9 +4,13 @@ from torch import Tensor
 
 from ..errors import check_range
 from .geometry import Size
+from .pictures import Array
 
 # A point's value is the median over this share of the short side around it, so a click on an edge picks one side.
 POINT_SHARE = 0.004
+
+# What to focus on: a share of the depth's range, a point, or a mask.
+Focus = float | tuple[float, float] | Array
 
 
 def value_at(values: Tensor, point: tuple[float, float]) -> float:

@@ -1,7 +1,7 @@
 """What a finished map is turned into."""
 
-from .edits import edit_maps
-from .grey import FITS, MAX_RADIUS_PERCENT, to_grey
+from .edits import edited
+from .grey import hint_size, to_grey
 from .masks import to_mask
 from .previews import (
     colourise,

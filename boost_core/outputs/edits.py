@@ -1,19 +1,16 @@
 """Repairing a map under a mask."""
 
 import math
-from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import groupby
 
 import torch
 from torch import Tensor
 
-from ..clips import share_range
 from ..depth_map import DepthMap
-from ..ops import TINY, Box, Pictures, Size, blur, dilate, erode, in_strips, masked_blur, one_each, resize, value_at
+from ..ops import TINY, Box, Size, blur, dilate, erode, in_strips, masked_blur, resize, value_at
+from ..options import Edit
 from ..outlines import OutlineFinder, harden
-from ..tools import Edit
 from .strokes import snapped_stroke
 
 # Only the mask's surroundings are worked on: as far as its edge may move, and what colours are learnt from beyond that.
@@ -26,33 +23,7 @@ STEP_HEIGHT = 0.1
 ONE_SIDED = 0.4
 
 
-def edit_maps(
-    maps: Sequence[DepthMap],
-    masks: Sequence[Tensor],
-    edit: Edit,
-    pictures: Pictures | None,
-    finder: OutlineFinder,
-    device: torch.device | None = None,
-    before_each: Callable[[], None] = lambda: None,
-) -> list[DepthMap]:
-    """Masks are (1, 1, h, w) in 0..1. With the photos, their edges are snapped to the photos' outlines first.
-
-    `before_each` may raise to cancel.
-    """
-    masks = one_each(masks, len(maps), "masks")
-    photos = None if pictures is None else one_each(pictures, len(maps), "photos")
-    results: list[DepthMap] = []
-    # The frames of a shot came with one range, but for its far end where they have bars, and must leave with one.
-    for _, indices in groupby(range(len(maps)), lambda index: maps[index].quantiles[1:].tolist()):
-        shot = []
-        for index in indices:
-            before_each()
-            shot.append(_edited(maps[index], masks[index], edit, photos[index] if photos else None, finder, device))
-        results += share_range(shot) if len(shot) > 1 else shot
-    return results
-
-
-def _edited(
+def edited(
     depth: DepthMap,
     mask: Tensor,
     edit: Edit,
@@ -60,6 +31,7 @@ def _edited(
     finder: OutlineFinder,
     device: torch.device | None,
 ) -> DepthMap:
+    """The mask is (1, 1, h, w) in 0..1. With the photo's picture, its edge is snapped to the photo's outline first."""
     if picture is not None:
         depth.check_image(Size.of(picture.shape))
     size, (far, near), mask = depth.size, depth.range(), resize(mask.cpu(), depth.size)
@@ -77,7 +49,7 @@ def _edited(
     if edit.action == "smooth":
         added = _smoothed(values, mask, edit.radius / 100 * min(size))
     elif edit.action == "match point":
-        added = torch.full_like(values, value_at(depth.values, edit.point))
+        added = torch.full_like(values, value_at(depth.values, (edit.point_x, edit.point_y)))
     else:
         added = torch.full_like(values, edit.offset * span if kept else depth.range(0)[0])
     result = values.lerp(added.add(values, alpha=kept), mask)
@@ -87,9 +59,9 @@ def _edited(
         result = in_strips(without_rims, result, values, mask, added, axis=2, margin=8 * radius)
     whole = depth.values.clone()
     whole[box.rows, box.columns] = result[0, 0].cpu()
-    edited = DepthMap.of(whole)
+    repaired = DepthMap.of(whole)
     # An offset past infinity leaves no distances.
-    return replace(edited, metric=depth.metric and edited.range(0)[0] > 0)
+    return replace(repaired, metric=depth.metric and repaired.range(0)[0] > 0)
 
 
 def _box_around(mask: Tensor, margin: int) -> Box:

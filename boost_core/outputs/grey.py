@@ -1,62 +1,37 @@
 """Depth as a grey image."""
 
-from numbers import Real
-
-import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from ..depth_map import DepthMap
-from ..errors import DepthBoostError, check_choice, check_pixels, check_range
-from ..ops import Size, blur, dilate, resize_depth
-from ..spec import POLARITIES
-
-FITS = ("crop", "stretch")
-# Softening and dilation are percentages of the short side, up to this.
-MAX_RADIUS_PERCENT = 10
+from ..errors import check_pixels
+from ..ops import Box, Size, blur, dilate, resize_depth
+from ..options import Hint
 
 
-def to_grey(
-    depth: DepthMap,
-    size: tuple[int, int] | None = None,
-    fit: str = "crop",
-    outlier_percent: float = 0,
-    polarity: str = "near is white",
-    gamma: float = 1,
-    soften: float = 0,
-    dilate_near: float = 0,
-    device: torch.device | None = None,
-) -> Tensor:
-    """(H, W) in 0..1, where the map is. The work is done on `device`, if one is given.
-
-    A `size` (height, width) of another shape is cut from the centre, as ComfyUI cuts hints.
-    """
-    check_choice("fit", fit, FITS)
-    check_choice("polarity", polarity, POLARITIES)
-    check_range("gamma", gamma, 0.1, 10)
-    check_range("soften", soften, 0, MAX_RADIUS_PERCENT)
-    check_range("dilate_near", dilate_near, 0, MAX_RADIUS_PERCENT)
-    target = depth.size if size is None else _checked(size)
-    grey = DepthMap(depth.values.to(device), depth.quantiles).normalised(outlier_percent).clamp_(0, 1)[None, None]
-    if fit == "crop":
-        kept = target.scaled(min(depth.size.height / target.height, depth.size.width / target.width))
-        top, left = (depth.size.height - kept.height) // 2, (depth.size.width - kept.width) // 2
-        grey = grey[..., top : top + kept.height, left : left + kept.width]
-    grey = resize_depth(grey, target)
-    if dilate_near:
-        grey = _dilate_round(grey, max(1, round(dilate_near / 100 * min(target))))
-    if soften:
-        grey = blur(grey, soften / 100 * min(target))
-    grey = grey[0, 0].clamp_(0, 1).pow_(1 / gamma)
-    return (grey if polarity == "near is white" else 1 - grey).to(depth.values.device)
+def to_grey(depth: DepthMap, hint: Hint, size: Size | None = None, device: torch.device | None = None) -> Tensor:
+    """(H, W) in 0..1, where the map is. A `size` takes the place of the hint's. The work is done on `device`."""
+    size = size or hint_size(depth.size, hint)
+    grey = DepthMap(depth.values.to(device), depth.quantiles).normalised(hint.outlier_percent).clamp_(0, 1)[None, None]
+    if hint.fit == "crop":
+        kept = size.scaled(min(depth.size.height / size.height, depth.size.width / size.width))
+        grey = grey[Box((depth.size.height - kept.height) // 2, (depth.size.width - kept.width) // 2, *kept).window]
+    grey = resize_depth(grey, size)
+    if hint.dilate_near:
+        grey = _dilate_round(grey, max(1, round(hint.dilate_near / 100 * min(size))))
+    if hint.soften:
+        grey = blur(grey, hint.soften / 100 * min(size))
+    grey = grey[0, 0].clamp_(0, 1).pow_(1 / hint.gamma)
+    return (grey if hint.polarity == "near is white" else 1 - grey).to(depth.values.device)
 
 
-def _checked(size: tuple[int, int]) -> Size:
-    if np.shape(size) != (2,) or not all(isinstance(side, Real) and float(side).is_integer() for side in size):
-        raise DepthBoostError(f"Give size as (height, width), in whole pixels; it is {size}.")
+def hint_size(depth: Size, hint: Hint) -> Size:
+    size = Size(hint.height, hint.width)
+    if not all(size):
+        size = depth.scaled(hint.width / depth.width or hint.height / depth.height or 1)
     check_pixels(*size)
-    return Size(*map(int, size))
+    return size
 
 
 def _dilate_round(values: Tensor, radius: int) -> Tensor:

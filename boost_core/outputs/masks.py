@@ -4,34 +4,25 @@ import torch
 from torch import Tensor
 
 from ..depth_map import DepthMap
-from ..errors import check_range
 from ..layers import Layering
 from ..ops import Size, smoothstep, strips_of
+from ..options import DepthRange
 from ..outlines import OutlineFinder, snap
 from ..srgb import decode
 
 
 def to_mask(
-    depth: DepthMap,
-    far: float,
-    near: float,
-    softness: float,
-    picture: Tensor | None,
-    finder: OutlineFinder,
-    device: torch.device | None = None,
+    depth: DepthMap, limits: DepthRange, picture: Tensor | None, finder: OutlineFinder, device: torch.device | None
 ) -> Tensor:
     """1 between two depths in either order, in 0..1 of the map's range, fading to 0 over `softness` outside them.
 
     With the photo's picture, it is a matte at the photo's size, soft where outlines are.
     """
-    check_range("near", near, 0, 1)
-    check_range("far", far, 0, 1)
-    check_range("softness", softness, 0, 1)
-    far, near = sorted((far, near))
+    far, near = sorted((limits.far, limits.near))
 
     def inside(values: Tensor) -> Tensor:
         values = values.clamp(0, 1)
-        return 1 - smoothstep(torch.maximum(far - values, values - near), 0, max(softness, 1e-6))
+        return 1 - smoothstep(torch.maximum(far - values, values - near), 0, max(limits.softness, 1e-6))
 
     if picture is None:
         return inside(depth.normalised())

@@ -8,8 +8,7 @@ from torch import Tensor
 
 from ..depth_map import DepthMap
 from ..ops import TINY, integrate, rise, stretch
-from ..settings import WRAPS
-from ..tools import Relief
+from ..options import WRAPS, Relief
 
 # A slope starts to count as a step at this many times the picture's typical slope.
 STEP_SLOPE = 4

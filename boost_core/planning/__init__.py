@@ -1,7 +1,7 @@
 """Step one: choosing which views of an image the network is shown."""
 
 from .base import plan_base
-from .context import Context, find_contexts
+from .context import Context, find_context
 from .images import ImagePlan, masks_for, plan_contexts
 from .likeness import thumbnail_of
 from .patches import plan_patches

@@ -1,5 +1,6 @@
 """The plan of a double estimate: a low view for the scene's structure, and a high one for its detail."""
 
+from ..options import Settings
 from .plan import Level, Plan
 from .resolution import Resolution
 from .tiling import cover, max_zoom, whole_view, zoom_of
@@ -10,7 +11,7 @@ HIGH_ZOOMS = (1.4, 2.0)
 MAX_INPUT_SIDE = 1568
 
 
-def plan_base(resolution: Resolution, high_view: str = "auto") -> Plan:
+def plan_base(resolution: Resolution, high_view: str = Settings.high_view) -> Plan:
     """`auto` is crops for a transformer, whose cost grows with the area squared, and else the paper's one pass."""
     image, spec = resolution.context.image, resolution.spec
     if high_view == "auto":

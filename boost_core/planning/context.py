@@ -1,6 +1,5 @@
 """The paper's section 4: image edges as a stand-in for the cues that a network needs."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -9,10 +8,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..framing import Framing, find_backdrop, find_content
+from ..framing import Framing, find_backdrop, find_content, on_grey
 from ..notices import notify
 from ..ops import Box, Pictures, Size, luma, resize, stretch, view
-from ..settings import EDGE_THRESHOLD, WRAPS, Settings
+from ..options import WRAPS, Settings
 from .likeness import thumbnail_of
 
 # Edges are found at no more than this long side, so that a photo's plan does not depend on its megapixels.
@@ -21,8 +20,6 @@ WORKING_SIDE = 1536
 DENSITY_SIDE = 384
 # The Sobel response to a step of three grey levels. Anything weaker is noise or banding, even in a blank image.
 NOISE_FLOOR = 12 / 255
-# A shot's context is taken from at most this many of its frames.
-SAMPLED_FRAMES = 8
 
 
 @dataclass(frozen=True)
@@ -46,34 +43,26 @@ class Context:
         return self.framing.size
 
 
-def find_contexts(
-    pictures: Pictures, frames: Sequence[int], settings: Settings, shot: int | None = None
-) -> list[Context]:
-    """One context for each of the frames, which share their bars, their backdrop, their edges and so their plan."""
-    wraps, whole = WRAPS[settings.wrap], Box(0, 0, *pictures.size)
-    framings = {
-        index: Framing(pictures.size, whole, wraps, settings.flatten_blanks, alpha=pictures.alpha(index))
-        for index in frames
-    }
-    sampled = frames[:: math.ceil(len(frames) / SAMPLED_FRAMES)]
+def find_context(pictures: Pictures, samples: Sequence[int], settings: Settings, shot: int | None = None) -> Context:
+    """Of one picture, or of a few frames of a shot, which share their bars, backdrop and edges, and so their plan."""
+    wraps = WRAPS[settings.wrap]
+    whole = Box(0, 0, *pictures.size)
+    shared = Framing(pictures.size, whole, wraps, settings.flatten_blanks)
+    alphas = {index: pictures.alpha(index) for index in samples}
+
+    def shown(index: int) -> Tensor:
+        return replace(shared, alpha=alphas[index]).shown(pictures[index])
+
     if settings.flatten_blanks:
-        content = reduce(
-            Box.around, (find_content(framings[index].opaque(pictures[index]), wraps) for index in sampled)
-        )
-        if content != whole:
+        contents = (find_content(on_grey(pictures[index], alphas[index]), wraps) for index in samples)
+        shared = replace(shared, content=reduce(Box.around, contents))
+        if shared.content != whole:
             notify("Bars were left out, and made flat and far. Turn flatten_blanks off to keep them.")
-        backdrop = find_backdrop(
-            [replace(framings[index], content=content).shown(pictures[index]) for index in sampled]
-        )
-        framings = {index: replace(framing, content=content, backdrop=backdrop) for index, framing in framings.items()}
-    edges, densities = zip(
-        *(_edges(framings[index].shown(pictures[index]), settings.threshold) for index in sampled), strict=True
-    )
-    density = torch.stack(densities).mean(0)
-    return [
-        Context(framing, edges[len(edges) // 2], density, shot, thumbnail_of(pictures.images[index]))
-        for index, framing in framings.items()
-    ]
+        shared = replace(shared, backdrop=find_backdrop(list(map(shown, samples))))
+    edges, densities = zip(*(_edges(shown(index), settings.threshold) for index in samples), strict=True)
+    framing = replace(shared, alpha=alphas[samples[0]])
+    thumbnail = thumbnail_of(pictures.images[samples[0]])
+    return Context(framing, edges[len(edges) // 2], torch.stack(densities).mean(0), shot, thumbnail)
 
 
 def _edges(picture: Tensor, threshold: float) -> tuple[Tensor, Tensor]:
@@ -82,7 +71,7 @@ def _edges(picture: Tensor, threshold: float) -> tuple[Tensor, Tensor]:
     square = F.interpolate(gradient, (min(working),) * 2, mode="bilinear")
     edges = (stretch(square) >= threshold) & (square > NOISE_FLOOR)
     typical = gradient.sum() / gradient.count_nonzero().clamp(min=1)
-    cut = max(typical.item() * threshold / EDGE_THRESHOLD, NOISE_FLOOR)
+    cut = max(typical.item() * threshold / Settings.threshold, NOISE_FLOOR)
     return edges, resize(F.threshold(gradient, cut, 0), working.within(DENSITY_SIDE))
 
 

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from torch import Tensor
 
+from ..framing import Framing
 from ..ops import one_each
-from ..settings import Settings
+from ..options import Settings
 from ..spec import BackendSpec
 from .base import plan_base
 from .context import Context
@@ -17,15 +18,20 @@ from .resolution import Resolution, search_resolution
 
 
 class ImagePlan(NamedTuple):
-    """The plans of an image's double estimate and of its patches, and what they were made from."""
+    """The plans of an image's double estimate and of its patches, of which either may be empty."""
 
-    resolution: Resolution
     base: Plan
     patches: Plan
+    resolution: Resolution | None = None
 
     @property
     def whole(self) -> Plan:
         return self.base + self.patches
+
+    def with_framing(self, framing: Framing, thumbnail: Tensor | None = None) -> "ImagePlan":
+        """A shot's plan, as one frame's."""
+        base, patches = (replace(half, framing=framing, thumbnail=thumbnail) for half in (self.base, self.patches))
+        return self._replace(base=base, patches=patches)
 
 
 def plan_contexts(
@@ -34,15 +40,11 @@ def plan_contexts(
     plans: list[ImagePlan] = []
     for context, mask in zip(contexts, masks_for(contexts, masks), strict=True):
         if plans and context.shot is not None and context.shot == plans[-1].base.shot:
-            base, patches = (
-                replace(half, framing=context.framing, thumbnail=context.thumbnail)
-                for half in (plans[-1].base, plans[-1].patches)
-            )
-            plans.append(plans[-1]._replace(base=base, patches=patches))
+            plans.append(plans[-1].with_framing(context.framing, context.thumbnail))
             continue
         resolution = search_resolution(context, spec, settings.starved_percent)
         base = plan_base(resolution, settings.high_view)
-        plans.append(ImagePlan(resolution, base, plan_patches(context, resolution, base, settings, mask)))
+        plans.append(ImagePlan(base, plan_patches(context, resolution, base, settings, mask), resolution))
     return plans
 
 

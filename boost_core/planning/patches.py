@@ -4,7 +4,7 @@ from torch import Tensor
 
 from ..errors import DepthBoostError
 from ..ops import Size, resize
-from ..settings import Settings
+from ..options import Settings
 from . import budget_patches, paper_patches
 from .context import Context
 from .likeness import check_same_photo

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..settings import STARVED_PERCENT
+from ..options import Settings
 from ..spec import BackendSpec
 from .context import Context
 
@@ -33,7 +33,7 @@ class Resolution:
     adjustment: float
 
 
-def search_resolution(context: Context, spec: BackendSpec, percent: float = STARVED_PERCENT) -> Resolution:
+def search_resolution(context: Context, spec: BackendSpec, percent: float = Settings.starved_percent) -> Resolution:
     field = spec.native_size
     sides = range(field, min(MAX_RESOLUTION, MAX_ENLARGEMENT * max(context.image)), field // 2)
     edges = context.edges.float()
@@ -44,7 +44,7 @@ def search_resolution(context: Context, spec: BackendSpec, percent: float = STAR
         return max([field, *(side for side in sides if side < min(failures, default=MAX_RESOLUTION))])
 
     # The adjustment is the paper's, from R_20 whatever x is; otherwise it would cancel every change of x.
-    r20 = largest(STARVED_PERCENT)
+    r20 = largest(Settings.starved_percent)
     near_edges = 1 - starved(edges, r20, field // 4).mean().item()
     adjustment = min(max(1, MAX_RESOLUTION / (4 * max(near_edges, 1e-6) * r20)), MAX_ADJUSTMENT)
     return Resolution(context, spec, largest(0), largest(percent), adjustment)

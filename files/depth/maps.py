@@ -8,14 +8,15 @@ from typing import Any, BinaryIO
 import numpy as np
 import torch
 
-from ...boost_core.depth_map import FAR_TO_NEAR, DepthMap, as_depth_map, depth_from_image, to_distance
-from ...boost_core.errors import DepthBoostError, check_choice
+from ...boost_core.depth_map import DepthMap, as_depth_map, depth_from_image, to_distance
+from ...boost_core.errors import DepthBoostError
 from ...boost_core.notices import notify
 from ...boost_core.ops import Array
+from ...boost_core.options import DepthFile, DepthPicture, FileKind, Saving
 from ...boost_core.outlines import harden
 from ...boost_core.spec import Kind
 from ..atomic import check_new, write_new
-from ..formats import FILE_KINDS, DepthFormat, FileKind, choose_format
+from ..formats import DepthFormat, choose_format
 from ..photos import exr
 from ..photos.images import first_page, opened
 from ..photos.photo import split_alpha, straight, white_of
@@ -58,7 +59,7 @@ def save_depth(
     *,
     near: float | None = None,
     far: float | None = None,
-    hard_edges: bool = False,
+    hard_edges: bool = Saving.hard_edges,
 ) -> None:
     """`format` is png, png-near-black, exr or exr-distance; by default, the path's extension. Never overwrites.
 
@@ -72,18 +73,18 @@ def save_depth(
 
 def load_depth(
     path: str | Path,
-    kind: FileKind = "auto",
-    polarity: str = "near is white",
-    far_to_near: float = FAR_TO_NEAR,
+    kind: FileKind = DepthFile.kind,
+    polarity: str = DepthPicture.polarity,
+    far_to_near: float = DepthPicture.far_to_near,
     *,
-    channel: str | None = None,
+    channel: str | None = DepthFile.channel,
 ) -> DepthMap:
     """Our own files state their kind and polarity; the arguments describe any other file.
 
     kind: under "auto", an EXR's Z or depth channel is metric depth, and a plain picture is inverse depth.
     channel: which of an EXR's to read, where that is not clear.
     """
-    check_choice("kind", kind, FILE_KINDS)
+    DepthFile(kind)
     path = Path(path).expanduser()
     with opened(path) as (file, stream):
         record, start = parse_record(file.record), _start(stream)

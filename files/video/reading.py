@@ -43,6 +43,7 @@ class Video:
         self.source, self.name = source, str(source) if isinstance(source, Path) else "The video"
         self.start, self.end = start, start + duration if duration else math.inf
         with self.opened() as container:
+            self.tags = container.metadata
             stream = self._stream(container)
             codec = stream.codec_context
             check_pixels(codec.height or 1, codec.width or 1)
@@ -77,7 +78,7 @@ class Video:
             for frame, time in self._timed()
         )
 
-    def paired(self, items: Iterable[T], what: str) -> Iterator[tuple[VideoFrame, T]]:
+    def paired(self, items: Iterable[T], what: str) -> Generator[tuple[VideoFrame, T], None, None]:
         for frame, item in zip_longest(self, items):
             if frame is None or item is None:
                 raise DepthBoostError(

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from ...boost_core.errors import DepthBoostError
-from ...boost_core.merging import Boosted
+from ...boost_core.merging import Boosted, Origin
 from ...boost_core.ops import TINY, Array, as_tensor
 from ..atomic import cannot_write
 
@@ -54,13 +54,13 @@ class DepthSpool:
         self._arrays, self.clear = arrays, arrays.clear
 
     def append(self, depth: Boosted, /) -> None:
-        self._arrays.extend([depth.quantiles, *_packed(depth.values), *_packed(depth.origin)])
+        self._arrays.extend([depth.quantiles, *_packed(depth.values), *_packed(depth.origin.values)])
 
     def __iter__(self) -> Iterator[Boosted]:
         arrays = iter(self._arrays)
         for quantiles in arrays:
             values, origin = (_unpacked(next(arrays), next(arrays)) for _ in range(2))
-            yield Boosted(values, torch.from_numpy(quantiles), origin=origin)
+            yield Boosted(values, torch.from_numpy(quantiles), Origin(origin))
 
 
 def _packed(values: Tensor) -> tuple[np.ndarray, np.ndarray]:

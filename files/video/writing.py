@@ -10,7 +10,6 @@ from av.video.reformatter import ColorRange
 
 from ...boost_core.notices import notify
 from ..photos.photo import split_alpha, with_type
-from ..record import record_text
 from .frames import VideoFrame
 from .reading import Video
 from .sound import Sound
@@ -23,10 +22,6 @@ BLACK, WHITE, NEUTRAL = 64, 940, 512
 BT709, RGB = 1, 0
 # SMPTE ST 2086 counts in these parts of a chromaticity, and of a nit.
 CHROMATICITY_UNITS, LUMINANCE_UNITS = 50_000, 10_000
-
-
-def depth_tags(polarity: str, **fields: object) -> dict[str, str]:
-    return record_text(format="mp4", polarity=polarity, **fields)
 
 
 def write_depth_video(

@@ -1,7 +1,7 @@
 """The host's VIDEO type."""
 
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 import folder_paths
 from comfy_api.latest import InputImpl
 
-from ...files.atomic import temporary_for
+from ...files.atomic import publish, temporary_for
 from ...files.video.reading import Video
 
 
@@ -32,5 +32,10 @@ def temporary_path() -> Path:
     return Path(folder_paths.get_temp_directory(), f"depth_boost_{uuid.uuid4().hex}.mp4")
 
 
-def video_of(path: Path) -> Any:
+def new_video(write: Callable[[Path], None]) -> Any:
+    """A VIDEO of the file that is written. If that fails or is cancelled, no file is left."""
+    path = temporary_path()
+    with temporary_for(path) as temporary:
+        write(temporary)
+        publish(temporary, [path])
     return InputImpl.VideoFromFile(str(path))

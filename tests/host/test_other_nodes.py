@@ -7,7 +7,7 @@ from server import Graph, Refused, comfyui
 from standins import correlation, error, scene
 
 from depth_boost import Aperture, depth_from_image, depth_of_field, save_depth, to_mask
-from depth_boost.files.formats import FORMATS
+from depth_boost.boost_core.options import Saving
 
 TRUTH = scene(0)[1]
 
@@ -133,7 +133,7 @@ def test_depth_of_field_takes_a_grey_image_and_gives_a_colour_one(graph, depth, 
     assert found.shape == (1, *TRUTH.shape, channels + 2) and np.allclose(found[..., :3], expected, atol=1e-5)
 
 
-@pytest.mark.parametrize("form", FORMATS)
+@pytest.mark.parametrize("form", Saving.declared("format")[0].choices)
 def test_saved_files_never_collide_and_load_back(graph, depth, form):
     for far in (10, 11):
         graph.add("DepthBoostSaveDepth", depth=depth, filename_prefix=f"{form}\\é", format=form, far=far)

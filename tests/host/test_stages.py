@@ -14,7 +14,7 @@ from server import ROOT, Refused
 from standins import correlation, scene
 
 from depth_boost import boost, depth_from_image, load_backend, to_grey
-from depth_boost.boost_core.settings import PRESETS
+from depth_boost.boost_core.options import PRESETS
 from depth_boost.files.example import EXAMPLE_PHOTO
 
 

@@ -1,12 +1,13 @@
-"""Video in the real host: the node, and both templates."""
+"""Video in the real host: the nodes, and their templates."""
 
 import numpy as np
 import pytest
-from browser import open_template, queue, set_widget
-from footage import FILM_RATE, panning, read_video, tone_times, write_video
+from browser import inputs_of, open_template, queue, set_widget
+from footage import FILM_RATE, panning, read_video, tone_times, two_walls, wall_sharpness, write_video
+from lenses import UNUSUAL_LENS, as_keywords
 from server import Refused
 
-from depth_boost import boost_video, load_backend, to_grey
+from depth_boost import boost_video, depth_from_clip, depth_of_field_video, load_backend, save_depth_video, to_grey
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +27,7 @@ def depth_video(graph, video, backend, **options):
     return saved(graph.server, graph.server.run(graph.nodes))
 
 
-@pytest.mark.parametrize("template", ["clip", "video"])
+@pytest.mark.parametrize("template", ["clip", "video", "video_depth_of_field"])
 def test_a_template_keeps_every_frame_the_rate_and_the_sound(clip, page, server, template):
     open_template(page, template)
     for node in ("DepthBoost", "DepthBoostVideo"):
@@ -77,3 +78,54 @@ def test_the_stages_take_a_clip_whose_last_frame_is_unlike_its_first(graph, back
     resolution = graph.add("ResolutionSearch", context=context, backend=backend)[0]
     base = graph.add("DoubleEstimate", image=image, backend=backend, resolution=resolution, high_view="none")[0]
     assert graph.run(base)[0].shape == (5, 96, 128)
+
+
+@pytest.fixture(scope="module")
+def walls(server):
+    frames, depths = two_walls(10)
+    source = write_video(server.base / "input" / "walls.mp4", frames, rate=10)
+    save_depth_video(depth_from_clip(depths), source.with_stem("walls_depth"), source, "near is black")
+    return source, source.with_stem("walls_depth")
+
+
+def test_the_lens_node_pulls_the_focus_as_python_does(walls, graph, server, tmp_path):
+    video, depth = (graph.add("LoadVideo", file=each.name)[0] for each in walls)
+    lens = UNUSUAL_LENS | {"cats_eye": 0}
+    inputs = {"grain_seed" if name == "seed" else name: value for name, value in lens.items()}
+    focus = {"focus_x": 0.25, "pull_by": "point", "pull_x": 0.75, "pull_start": 0.2, "pull_end": 0.7}
+    (blurred,) = graph.add("DepthBoostVideoDepthOfField", video=video, depth=depth, **focus, **inputs)
+    graph.add("SaveVideo", video=blurred, codec="auto")
+    found = read_video(saved(server, server.run(graph.nodes)))[0]
+    pull = {"pull_to": (0.75, 0.5), "pull_start": 0.2, "pull_end": 0.7}
+    depth_of_field_video(*walls, tmp_path / "b.mp4", (0.25, 0.5), **pull, **as_keywords(lens))
+    assert np.array_equal(found, read_video(tmp_path / "b.mp4")[0])
+    first, last = wall_sharpness(found[[0, -1]])
+    assert first[0] > 3 * first[1] and last[1] > 3 * last[0]
+
+
+def test_cancelling_the_lens_leaves_no_video(graph, server):
+    (video,) = graph.add("LoadVideo", file=write_video(server.base / "input" / "grey.mp4", two_walls(400)[0]).name)
+    graph.add("SaveVideo", video=graph.add("DepthBoostVideoDepthOfField", video=video, depth=video)[0], codec="auto")
+    before = set(server.base.glob("temp/*.mp4"))
+    with pytest.raises(Refused, match="interrupted"):
+        server.run(graph.nodes, lambda event: b"Frames written" in bytes_of(event) and server.call("/interrupt", {}))
+    assert set(server.base.glob("temp/*.mp4")) == before
+
+
+def bytes_of(event):
+    return event["data"] if event["type"] == "binary" else b""
+
+
+@pytest.mark.usefixtures("either_canvas")
+def test_a_click_sets_the_focus_and_a_shift_click_the_pull(clip, page, server):
+    open_template(page, "video_depth_of_field")
+    set_widget(page, "DepthBoostVideo", "preset", "single")
+    queue(page, server)
+    canvas = page.locator("depth-boost-picker canvas").locator("visible=true")
+    page.get_by_text("Shift-click to pull").wait_for()
+    box = canvas.bounding_box()
+    canvas.click(position={"x": box["width"] / 4, "y": box["height"] / 2})
+    canvas.click(position={"x": box["width"] * 3 / 4, "y": box["height"] / 4}, modifiers=["Shift"])
+    inputs = inputs_of(page, "DepthBoostVideoDepthOfField")
+    assert inputs["focus_by"] == inputs["pull_by"] == "point"
+    assert [inputs[name] for name in ("focus_x", "pull_x", "pull_y")] == pytest.approx([0.25, 0.75, 0.25], abs=0.02)

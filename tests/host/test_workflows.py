@@ -214,7 +214,7 @@ class TestOnEitherCanvas:
         kept = [file["filename"].split("_0")[0] for file in files if file["type"] == "output"]
         assert kept and ("matte" in kept or name != "export_for_compositing")
 
-    @pytest.mark.parametrize("name", ["clip", "video"])
+    @pytest.mark.parametrize("name", ["clip", "video", "video_depth_of_field"])
     def test_an_upright_video_overlaps_nothing(self, page, server, name):
         write_video(path := server.base / "input" / "clip.mp4", [scene(0, 128, 72)[0]] * 2)
         try:
