@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from uuid import UUID
 
 import numpy as np
 import torch
@@ -32,11 +33,13 @@ class DepthMap:
 
     quantiles: its percentiles from 0 to 100, which give its range. The frames of a shot share theirs.
     metric: the values are exactly 1 / distance, so the scale and the shift are known after all.
+    shot: the same for all the frames of one, and None for a still.
     """
 
     values: Tensor
     quantiles: Tensor
     metric: bool = field(default=False, kw_only=True)
+    shot: UUID | None = field(default=None, kw_only=True)
 
     @staticmethod
     def of(values: Tensor) -> "DepthMap":

@@ -1,7 +1,6 @@
 """What is made from finished maps. Each job takes a batch, and gives its results as they come."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby
 
 import torch
 from torch import Tensor
@@ -40,15 +39,17 @@ def edit_maps(
     """With the photos, the mask's edge is snapped to their outlines first. `before_each` may raise to cancel."""
     masks = one_each(as_masks(mask, maps[0].size), len(maps), "masks")
     pictures = _pictures(image, len(maps))
-    results: list[DepthMap] = []
-    # The frames of a shot came with one range, but for its far end where they have bars, and must leave with one.
-    for _, indices in groupby(range(len(maps)), lambda index: maps[index].quantiles[1:].tolist()):
-        shot = []
-        for index in indices:
-            before_each()
-            shot.append(edited(maps[index], masks[index], edit, pictures[index], find_outlines, device))
-        results += share_range(shot) if len(shot) > 1 else shot
-    return results
+    results: dict[int, DepthMap] = {}
+    shots: dict[object, list[int]] = {}
+    for index, depth in enumerate(maps):
+        before_each()
+        results[index] = edited(depth, masks[index], edit, pictures[index], find_outlines, device)
+        if depth.shot:
+            shots.setdefault(depth.shot, []).append(index)
+    # The frames of a shot came with one range, and must leave with one.
+    for frames in shots.values():
+        results.update(zip(frames, share_range([results[index] for index in frames]), strict=True))
+    return list(results.values())
 
 
 def heights(maps: Sequence[DepthMap], relief: Relief) -> Iterator[Tensor]:

@@ -205,3 +205,12 @@ def test_the_normals_command_matches_python(folder, capsys):
     normals, height = (png_decode((folder / f"{name}.png").read_bytes()) / 65535 for name in ("normals", "height"))
     assert np.allclose(normals, to_normals(SLOPE + DISC, "DirectX", strength=2, compression=0.8), atol=1e-3)
     assert np.allclose(height, to_height(SLOPE + DISC, 0.8), atol=1e-3)
+
+
+def test_an_edit_knows_a_shots_frames_in_any_order_and_takes_no_stills_for_one():
+    first, second = share_range([depth_from_image(SLOPE), depth_from_image(SLOPE + DISC)])
+    still = depth_from_image(SLOPE)
+    masks = np.stack([DISC, DISC, np.zeros_like(DISC), np.zeros_like(DISC)])
+    edited = edit_depth([second, still, still, first], masks, "offset", offset=1)
+    assert edited[0].range() == edited[3].range() and edited[0].shot == edited[3].shot
+    assert edited[2].range() == still.range() != edited[1].range()

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar
+from uuid import uuid4
 
 import torch
 from torch import Tensor
@@ -23,8 +24,10 @@ def envelope(quantiles: Tensor) -> Tensor:
 
 
 def share_range(maps: Sequence[AnyDepthMap]) -> list[AnyDepthMap]:
+    """As the frames of one shot."""
     shared = envelope(torch.stack([depth.quantiles for depth in maps]))
-    return [replace(depth, quantiles=shared) for depth in maps]
+    shot = uuid4()
+    return [replace(depth, quantiles=shared, shot=shot) for depth in maps]
 
 
 def depth_from_frame(frame: Tensor, picture: DepthPicture) -> DepthMap:

@@ -4,6 +4,7 @@ from array import array
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple, Protocol
+from uuid import uuid4
 
 import torch
 from torch import Tensor
@@ -53,6 +54,7 @@ def steady(frames: Iterable[Unsteady], sharp: bool, spool: Spool) -> Iterator[Bo
     sharp: whether their steps have been moved onto the pictures' outlines.
     """
     spool.clear()
+    name = uuid4()
     shot = _FirstPass(sharp)
     for frame in frames:
         spool.append(shot.filtered(frame))
@@ -61,7 +63,7 @@ def steady(frames: Iterable[Unsteady], sharp: bool, spool: Spool) -> Iterator[Bo
     if shot.from_own:
         # The user's maps set the units and the range, whatever the pictures show.
         shared = envelope(quantiles)
-        yield from (replace(depth, quantiles=shared, shares_range=True) for depth in spool)
+        yield from (replace(depth, quantiles=shared, shot=name) for depth in spool)
         return
 
     clarity = (contrasts / contrasts.max().clamp(TINY, CLEAR_CONTRAST)).square().clamp(LEAST_CLARITY, 1)
@@ -76,7 +78,7 @@ def steady(frames: Iterable[Unsteady], sharp: bool, spool: Spool) -> Iterator[Bo
             scale, shift = 0, far
         depth.values.mul_(scale).add_(shift).clamp_(far, near)
         depth.origin.values.mul_(scale).add_(shift)
-        yield replace(depth, quantiles=shared, shares_range=True)
+        yield replace(depth, quantiles=shared, shot=name)
 
 
 def _span(quantiles: Tensor) -> Tensor:

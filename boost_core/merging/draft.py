@@ -43,7 +43,6 @@ class Boosted(DepthMap):
     """A map whose boost can be weakened."""
 
     origin: Origin
-    shares_range: bool = False
 
 
 @dataclass(frozen=True)

@@ -45,9 +45,9 @@ def reframed(depth: Boosted, framing: Framing, picture: Tensor, has_backdrop: bo
     if values is finished:
         return depth
     if not origin.is_own:
-        limits = depth.range(0) if depth.shares_range else (origin.values.min().item(), origin.values.max().item())
+        limits = depth.range(0) if depth.shot else (origin.values.min().item(), origin.values.max().item())
         origin = Origin(framing.restored(resize_depth(origin.values, depth.size), limits, shown))
     quantiles = quantiles_of(values[0, 0])
-    if depth.shares_range:
+    if depth.shot:
         quantiles = torch.cat([quantiles[:1].minimum(depth.quantiles[:1]), depth.quantiles[1:]])
     return replace(depth, values=values[0, 0], quantiles=quantiles, origin=origin)

@@ -45,4 +45,4 @@ def _weakened(depth: DepthMap, strength: float, mask: Tensor | None, device: tor
         draft = depth.draft
         framed = None if mask is None else draft.plan.framing.framed(mask)
         depth = replace(depth, draft=replace(draft, values=blend(draft.origin, draft.values, framed)))
-    return replace(depth, values=values, quantiles=depth.quantiles if depth.shares_range else quantiles_of(values))
+    return replace(depth, values=values, quantiles=depth.quantiles if depth.shot else quantiles_of(values))
