@@ -77,7 +77,8 @@ def boost_maps(
     progress: Callable[[int, int], None] | None = None,
 ) -> list[DepthMap]:
     """As `boost`, but one DepthMap for each image, which also holds the range that a clip's frames share."""
-    pictures, settings = Pictures(image), settings_of(preset, wrap=wrap, flatten_blanks=flatten_blanks)
+    pictures = Pictures(image)
+    settings = settings_of(preset, wrap=wrap, flatten_blanks=flatten_blanks)
     masks = as_masks(mask, pictures.size)
     own = None if base is None else as_depth_maps(base, pictures.size)
     networks = load_networks(backend, merger)

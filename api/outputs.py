@@ -1,27 +1,18 @@
 """What is made from a depth map."""
 
 from numbers import Real
-from typing import overload
 
 import numpy as np
-from torch import Tensor
 
 from ..boost_core.depth_map import DepthMap, as_depth_maps
 from ..boost_core.errors import DepthBoostError, check_pixels
 from ..boost_core.ops import Array, Size
 from ..boost_core.options import DepthRange, Hint
 from ..jobs.tools import hints, range_masks
-from .arrays import as_given, device_of
+from .arrays import as_given, device_of, typed_as_given
 
 
-@overload
-def to_mask(
-    depth: np.ndarray, far: float, near: float, softness: float = ..., *, image: Array | None = ...
-) -> np.ndarray: ...
-@overload
-def to_mask(
-    depth: DepthMap | Tensor, far: float, near: float, softness: float = ..., *, image: Array | None = ...
-) -> Tensor: ...
+@typed_as_given
 def to_mask(
     depth: DepthMap | Array,
     far: float,
@@ -37,28 +28,7 @@ def to_mask(
     return as_given(depth, range_masks(as_depth_maps(depth), DepthRange(far, near, softness), image, device_of(image)))
 
 
-@overload
-def to_grey(
-    depth: np.ndarray,
-    size: tuple[int, int] | None = ...,
-    fit: str = ...,
-    outlier_percent: float = ...,
-    polarity: str = ...,
-    gamma: float = ...,
-    soften: float = ...,
-    dilate_near: float = ...,
-) -> np.ndarray: ...
-@overload
-def to_grey(
-    depth: DepthMap | Tensor,
-    size: tuple[int, int] | None = ...,
-    fit: str = ...,
-    outlier_percent: float = ...,
-    polarity: str = ...,
-    gamma: float = ...,
-    soften: float = ...,
-    dilate_near: float = ...,
-) -> Tensor: ...
+@typed_as_given
 def to_grey(
     depth: DepthMap | Array,
     size: tuple[int, int] | None = None,

@@ -1,6 +1,6 @@
 """Repairing a map, and making a relief of it."""
 
-from typing import TypeVar, cast, overload
+from typing import TypeVar, cast
 
 import numpy as np
 from torch import Tensor
@@ -9,7 +9,7 @@ from ..boost_core.depth_map import DepthMap, as_depth_maps
 from ..boost_core.ops import Array
 from ..boost_core.options import Edit, Relief
 from ..jobs.tools import edit_maps, heights, normal_maps
-from .arrays import as_given, device_of
+from .arrays import as_given, device_of, typed_as_given
 
 SameDepth = TypeVar("SameDepth", DepthMap, list[DepthMap], np.ndarray, Tensor)
 
@@ -38,10 +38,7 @@ def edit_depth(
     return cast(SameDepth, edited[0] if isinstance(depth, DepthMap) else edited)
 
 
-@overload
-def to_height(depth: np.ndarray, compression: float = ..., *, wrap: str = ...) -> np.ndarray: ...
-@overload
-def to_height(depth: DepthMap | Tensor, compression: float = ..., *, wrap: str = ...) -> Tensor: ...
+@typed_as_given
 def to_height(depth: DepthMap | Array, compression: float = Relief.compression, *, wrap: str = Relief.wrap) -> Array:
     """(H, W) in 0..1 for a relief, high white.
 
@@ -52,14 +49,7 @@ def to_height(depth: DepthMap | Array, compression: float = Relief.compression, 
     return as_given(depth, heights(as_depth_maps(depth), relief))
 
 
-@overload
-def to_normals(
-    depth: np.ndarray, convention: str = ..., *, strength: float = ..., compression: float = ..., wrap: str = ...
-) -> np.ndarray: ...
-@overload
-def to_normals(
-    depth: DepthMap | Tensor, convention: str = ..., *, strength: float = ..., compression: float = ..., wrap: str = ...
-) -> Tensor: ...
+@typed_as_given
 def to_normals(
     depth: DepthMap | Array,
     convention: str = Relief.convention,

@@ -23,8 +23,8 @@ OUTLIER_PERCENT = 0.1
 MAX_TINT = 0.02
 # Networks round their sides up or down to one of these. Rounding to the nearest 64 moves a side no more than 32.
 SIDE_MULTIPLES = (32, 16, 14, 8, 1)
-# At their sizes that bends a shape less than this, which tells 5:4 from 4:3. A map enlarged since keeps a slight bend.
-MAX_BEND, SLIGHT_BEND = 0.06, 0.01
+MAX_BEND = 0.06  # At networks' sizes, that bends a shape less than this, which tells 5:4 from 4:3.
+SLIGHT_BEND = 0.01  # A map that was enlarged since keeps this much.
 
 
 @dataclass(frozen=True)
@@ -140,14 +140,20 @@ def depth_from_image(
     far_to_near: float = DepthPicture.far_to_near,
 ) -> DepthMap:
     """A painted, edited or rendered map, (H, W) or (H, W, C). Metric depth is distance, so it has no polarity."""
-    picture = DepthPicture(kind, polarity, far_to_near)
     batch = as_batch(image)
     if len(batch) != 1:
         raise DepthBoostError(f"Expected one depth map; received a batch of {len(batch)}.")
-    merged = near_is_large(raw_map(batch[0], picture), kind)
-    depth = DepthMap.of(to_inverse_depth(merged, kind, merged, far_to_near)[0, 0].contiguous())
+    return maps_in_one_range(list(batch), DepthPicture(kind, polarity, far_to_near))[0]
+
+
+def maps_in_one_range(images: Sequence[Tensor], picture: DepthPicture) -> list[DepthMap]:
+    """Of (H, W, C) pictures of depth, in which the same grey is the same depth."""
+    merged = [near_is_large(raw_map(image, picture), picture.kind) for image in images]
+    limits = torch.stack([limit for each in merged for limit in each.aminmax()])
+    inverse = (to_inverse_depth(each, picture.kind, limits, picture.far_to_near)[0, 0] for each in merged)
     # Integers are read as shares of their white, which is no unit of distance.
-    return replace(depth, metric=kind == "metric depth" and batch.is_floating_point())
+    is_metric = picture.kind == "metric depth" and images[0].is_floating_point()
+    return [replace(DepthMap.of(each.contiguous()), metric=is_metric) for each in inverse]
 
 
 def as_depth_maps(depth: DepthMap | Sequence[DepthMap] | Array, image: Size | None = None) -> list[DepthMap]:

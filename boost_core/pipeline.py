@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from torch import Tensor
 
-from .clips import Spool, Unsteady, steady
+from .clips import Spool, UnsteadyFrame, steady
 from .depth_map import DepthMap
 from .errors import DepthBoostError
 from .estimating import Backend, Estimates, Estimator, estimate_together, pictures_at_once
@@ -93,7 +93,7 @@ class Pipeline:
     def _finished_shot(self, shot: Iterator[tuple[Task, Estimates]], spool: Spool) -> Iterator[tuple[Boosted, bool]]:
         confirmations = []
 
-        def finished(task: Task, estimates: Estimates) -> Unsteady:
+        def finished(task: Task, estimates: Estimates) -> UnsteadyFrame:
             draft = self._merged(task, estimates)
             depth = finish(draft, task.shown, self.networks.finder if self.snap_edges else None)
             framing = task.plan.base.framing
@@ -101,7 +101,7 @@ class Pipeline:
             # The user's map knows better than the picture what its plain areas are.
             confirmations.append(not own and framing.confirms_backdrop(depth.values[None, None], task.shown))
             depth = resumable(depth, draft) if self.keep_drafts else depth
-            return Unsteady(task.shown, depth, own, framing, home_of(depth.size, draft.values.device))
+            return UnsteadyFrame(task.shown, depth, own, framing, home_of(depth.size, draft.values.device))
 
         first = next(shot)
         frames = (finished(*each) for each in chain([first], shot))

@@ -2,11 +2,11 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Generator, Sequence
-from dataclasses import replace
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -33,7 +33,8 @@ class Booster:
     """Loads its networks when they are first needed, so that a run with nothing to do is instant."""
 
     def __init__(self, options: Namespace) -> None:
-        self.options, self.settings = options, settings_from(options)
+        self.options = options
+        self.settings = settings_from(options)
 
     @cached_property
     def networks(self) -> "Networks":
@@ -41,7 +42,8 @@ class Booster:
         from ..models.load import load_backend
         from ..models.mergers import load_merger
 
-        options, folders = self.options, self.options.models_dir
+        options = self.options
+        folders = self.options.models_dir
         try:
             merger = load_merger(options.merger, folders)
             backend = load_backend(options.model, device=options.device, precision=options.precision, folders=folders)
@@ -60,75 +62,58 @@ class Booster:
         options = self.options
         return digest(__version__, options.model, options.merger, stamps, self.settings, options.precision)
 
-    def boost(
-        self,
-        pixels: np.ndarray,
-        label: str,
-        callbacks: "Callbacks | None" = None,
-        *,
-        base: "DepthMap | None" = None,
-        mask: np.ndarray | None = None,
-        strength: float = Boosting.strength,
-    ) -> "DepthMap":
-        from ..boost_core.ops import Pictures, as_masks
-        from ..boost_core.pipeline import SILENT
+    def boost(self, pixels: np.ndarray, label: str, stages: "Callbacks | None" = None, **given: Any) -> "DepthMap":
+        """`given`: any of the `own` maps, the `masks` and the `strength` that `boost_pictures` takes."""
+        from ..boost_core.ops import Pictures
         from ..jobs.photo import boost_pictures
 
         pictures = Pictures(pixels)
-        masks = as_masks(mask, pictures.size)
-        if base:
+        for base in given.get("own") or ():
             base.check_image(pictures.size)
         networks = self.networks
-        given = callbacks or SILENT
-
-        def planned(plans: "Sequence[ImagePlan]") -> None:
-            note_overspending(self.options, plans)
-            given.plans(plans)
-
-        with bar(desc=label[-40:], unit="pass", leave=False) as passes:
-
-            def advance(done: int, total: int, _: object) -> None:
-                passes.total = total
-                passes.update(done - passes.n)
-
-            (depth,) = boost_pictures(
-                pictures,
-                networks,
-                self.settings,
-                own=[base] if base else None,
-                masks=masks,
-                strength=strength,
-                callbacks=replace(given, plans=planned, progress=advance),
-            )
-        return depth
+        with self._progress(label, stages) as callbacks:
+            return boost_pictures(pictures, networks, self.settings, callbacks=callbacks, **given)[0]
 
     def boost_frames(
         self, footage: "Footage[Frame]", label: str, folder: Path, strength: float = Boosting.strength
     ) -> "Generator[tuple[Frame, DepthMap], None, None]":
         """Each frame with its map. Shots wait in `folder`, since /tmp may be memory."""
-        from ..boost_core.pipeline import Callbacks
         from ..jobs.video import boost_frames
 
         networks = self.networks
-        with bar(desc=f"{label[-40:]}: finding cuts", unit=" frames", leave=False) as shown:
+        with self._progress(label) as callbacks:
+            yield from boost_frames(footage, networks, self.settings, folder, strength, callbacks)
 
-            def advance(done: int, total: int, _: object) -> None:
-                if shown.total is None:
-                    shown.unit = "pass"
-                    shown.set_description(label[-40:], refresh=False)
-                    shown.reset(total)
-                shown.update(done - shown.n)
+    @contextmanager
+    def _progress(self, label: str, stages: "Callbacks | None" = None) -> Iterator["Callbacks"]:
+        """A bar of passes. Until they are known, it counts the frames that are read."""
+        from ..boost_core.pipeline import SILENT, Callbacks
 
-            callbacks = Callbacks(
-                progress=advance,
+        given = stages or SILENT
+
+        def planned(plans: "Sequence[ImagePlan]") -> None:
+            note_overspending(self.options, plans)
+            given.plans(plans)
+
+        def advance(done: int, total: int, _: object) -> None:
+            if shown.total is None:
+                shown.reset(total)
+            shown.update(done - shown.n)
+
+        with bar(desc=label[-40:], unit="", leave=False) as shown:
+            yield Callbacks(
+                planned,
+                advance,
+                given.base,
                 frame_read=lambda: shown.update(shown.total is None),
                 frame_done=lambda count: shown.set_postfix_str(f"{count} frames written"),
             )
-            yield from boost_frames(footage, networks, self.settings, folder, strength, callbacks)
 
     def _weights(self) -> list[Path]:
         """The files and folders that the networks come from, but for our own. Empty if one is not on disk."""
-        model, merger, folders = self.options.model, self.options.merger, search_folders(self.options.models_dir)
+        model = self.options.model
+        merger = self.options.merger
+        folders = search_folders(self.options.models_dir)
         places = [find(MODELS[model], folders) if model in MODELS else Path(model)]
         if merger == "paper-unet":
             places.append(find_file([PAPER_MERGER_FILE], folders))

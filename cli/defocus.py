@@ -85,7 +85,7 @@ def _format_of(output: Path, form: str | None, sources: list[InputFile]) -> str:
 
 def _usual_format(photo: Photo, path: Path) -> str:
     """One that loses nothing."""
-    if not photo.is_plate and photo.premultiplied_by is None:
+    if not photo.is_linear and photo.premultiplied_by is None:
         return "png"
     return "exr" if path.suffix.lower() == ".exr" else "tiff"
 

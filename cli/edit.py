@@ -4,15 +4,15 @@ from argparse import Namespace
 
 from ..boost_core.errors import DepthBoostError
 from ..boost_core.options import Edit
-from ..files.atomic import check_new, write_new
-from ..files.photos.images import check_header, read_mask, read_srgb
-from .options import depth_from, format_from
+from ..files.atomic import write_new
+from ..files.photos.images import read_mask, read_srgb
+from .options import check_files, depth_from, format_from
 
 
 def main(options: Namespace) -> None:
-    edit, form = _edit_from(options), format_from(options, options.output.suffix.lower().lstrip("."))
-    check_new(options.output, form.suffix)
-    check_header(options.depth)
+    edit = _edit_from(options)
+    form = format_from(options, options.output.suffix.lower().lstrip("."))
+    check_files(options, form.suffix)
     mask = read_mask(options.mask)
     if not mask.any():
         raise DepthBoostError(f"{options.mask} is black all over. Paint it white on what to repair.")

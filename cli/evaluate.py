@@ -33,13 +33,16 @@ def main(options: Namespace) -> None:
         raise DepthBoostError(
             "Evaluation needs scikit-image: install Depth Boost with its `evaluate` extra."
         ) from error
-    scenes, booster, results = find_scenes(options.dataset), Booster(options), Results(options.output, ["_depth.png"])
+    scenes = find_scenes(options.dataset)
+    booster = Booster(options)
+    results = Results(options.output, ["_depth.png"])
     check_writable(options.output)
     rows: dict[str, dict[str, float]] = {}
     files = []
     for scene in scenes:
         path = _given_map(scene, options.maps) if options.maps else _boosted_map(scene, booster, results)
-        record, depth = record_of(path), depth_from(options, path)
+        record = record_of(path)
+        depth = depth_from(options, path)
         rows[scene.name] = score(scene.disparity(), depth.values.numpy())
         rows[scene.name] |= {key: record[key] for key in ("cost", "seconds") if key in record}
         files.append(path)
@@ -82,7 +85,8 @@ def _given_map(scene: Scene, folder: Path) -> Path:
 
 def _boosted_map(scene: Scene, booster: Booster, results: Results) -> Path:
     """A map left by an earlier run with the same settings is used again."""
-    source, form = InputFile(scene.image, Path(scene.name + scene.image.suffix)), DepthFormat()
+    source = InputFile(scene.image, Path(scene.name + scene.image.suffix))
+    form = DepthFormat()
     job = results.job(source, booster.identity, form)
     if job.finished:
         return job.paths[0]
@@ -90,5 +94,5 @@ def _boosted_map(scene: Scene, booster: Booster, results: Results) -> Path:
     cost = plan_pictures(Pictures(pixels), backend_of(booster.networks).spec, booster.settings)[0].whole.cost
     start = time.perf_counter()
     depth = booster.boost(pixels, scene.name)
-    fields = {**job.marks, **job.sort, "cost": cost, "seconds": time.perf_counter() - start}
+    fields = {**job.marks, **job.kind, "cost": cost, "seconds": time.perf_counter() - start}
     return job.save([encode_depth(depth, form, None, **fields)])[0]

@@ -3,15 +3,13 @@
 from argparse import Namespace
 
 from ..boost_core.options import Hint
-from ..files.atomic import check_new, write_new
-from ..files.photos.images import check_header
-from .options import depth_from
+from ..files.atomic import write_new
+from .options import check_files, depth_from
 
 
 def main(options: Namespace) -> None:
     hint = Hint.among(vars(options) | {"polarity": "near is black" if options.near_black else Hint.polarity})
-    check_new(options.output, ".png")
-    check_header(options.depth)
+    check_files(options, ".png")
     from ..jobs.tools import hints
     from .pictures import encode_picture
 

@@ -11,7 +11,8 @@ from ..boost_core.errors import DepthBoostError, is_out_of_memory
 from ..boost_core.notices import LOG
 from .parser import make_parser
 
-FAILED, INTERRUPTED = 1, 130
+FAILED = 1
+INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

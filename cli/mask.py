@@ -3,15 +3,14 @@
 from argparse import Namespace
 
 from ..boost_core.options import DepthRange
-from ..files.atomic import check_new, write_new
-from ..files.photos.images import check_header, read_srgb
-from .options import depth_from
+from ..files.atomic import write_new
+from ..files.photos.images import read_srgb
+from .options import check_files, depth_from
 
 
 def main(options: Namespace) -> None:
     limits = DepthRange.among(vars(options))
-    check_new(options.output, ".png")
-    check_header(options.depth)
+    check_files(options, ".png")
     photo = read_srgb(options.image) if options.image else None
     from ..jobs.tools import range_masks
     from .pictures import encode_picture

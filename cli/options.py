@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 from ..boost_core.notices import notify
 from ..boost_core.options import Saving, Settings, settings_of
+from ..files.atomic import check_new
 from ..files.formats import DepthFormat, choose_format
-from ..files.photos.images import read_mask
+from ..files.photos.images import check_header, read_mask
 from .sources import InputFile, companion
 
 if TYPE_CHECKING:
@@ -47,3 +48,9 @@ def focus_from(options: Namespace, files: Mapping[str, Path]) -> "Focus":
 def given_files(options: Namespace, source: InputFile, **words: str) -> dict[str, Path]:
     """For each of these options that is set, the file for this source. In a folder, it is `<stem>_<word>`."""
     return {name: companion(given, source, word) for name, word in words.items() if (given := getattr(options, name))}
+
+
+def check_files(options: Namespace, suffix: str) -> None:
+    """For a command from one depth file to a new file, before anything slow is imported."""
+    check_new(options.output, suffix)
+    check_header(options.depth)

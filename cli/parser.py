@@ -78,7 +78,7 @@ def _defocus(parser: ArgumentParser, everyday: _ArgumentGroup) -> None:
     add_path(focus, "--focus-mask", "white, or opaque, on what to focus on" + EACH.format("mask"))
     add_path(everyday, "--matte", "the subject's alpha, or a cutout" + EACH.format("matte"))
     add_flags(everyday, [each for each in Lens.declared() if not each.advanced])
-    everyday.add_argument("--format", choices=PHOTO_FORMATS, help="default: png; a linear plate keeps its own format")
+    everyday.add_argument("--format", choices=PHOTO_FORMATS, help="default: png; a linear image keeps its own format")
     everyday.add_argument("--keep-location", action="store_true", help="the result says where the photo was taken")
 
     video = parser.add_argument_group("in a video", "A point follows whatever is there in each shot's first frame.")

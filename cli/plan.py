@@ -7,7 +7,8 @@ from .options import note_overspending, settings_from
 
 
 def main(options: Namespace) -> None:
-    settings, pixels = settings_from(options), read_srgb(options.image)
+    settings = settings_from(options)
+    pixels = read_srgb(options.image)
     from ..boost_core.ops import Pictures
     from ..boost_core.planning import cost_in_words
     from ..jobs.planning import plan_pictures

@@ -20,7 +20,9 @@ class Results:
     """A result is known by its photo's content, since the next memory card has other photos at the same paths."""
 
     def __init__(self, folder: Path, endings: Sequence[str], names: Names = result_names) -> None:
-        self.folder, self.endings, self.names = folder, endings, names
+        self.folder = folder
+        self.endings = endings
+        self.names = names
         self.started = time.time()
         self.owners: dict[str, Path] = {}
 
@@ -29,13 +31,13 @@ class Results:
     ) -> "Job":
         """With a depth format, a result replaces the photo's earlier one in that format. Without, it replaces none."""
         marks = {"source": digest(real_path(source.path)), "content": file_digest(source.path)}
-        sort = {"format": form.name, "variant": digest(form)} if form else {"settings": settings}
-        return Job(self, source, marks | {"settings": settings}, sort, (source.path, *inputs))
+        kind = {"format": form.name, "variant": digest(form)} if form else {"settings": settings}
+        return Job(self, source, marks | {"settings": settings}, kind, (source.path, *inputs))
 
 
 @dataclass(frozen=True)
 class Job:
-    """marks: for the record of each file; none reveals a path. sort: what an earlier file must share to be replaced.
+    """marks: for the record of each file; none reveals a path. kind: what an earlier file must share to be replaced.
 
     inputs: the files that it reads, which it never replaces.
     """
@@ -43,7 +45,7 @@ class Job:
     results: Results
     source: InputFile
     marks: Mapping[str, str]
-    sort: Mapping[str, str]
+    kind: Mapping[str, str]
     inputs: Sequence[Path]
 
     @property
@@ -56,7 +58,7 @@ class Job:
         return all(self.is_at(path) and is_whole(path) for path in self.paths)
 
     def is_at(self, path: Path) -> bool:
-        """By one look at the record, since another run may take a name that was free a moment ago."""
+        """By one reading of the record, since another run may take a name that was free a moment ago."""
         record = record_of(path)
         return self._is_like(record) and record.get("settings") == self.marks["settings"]
 
@@ -70,7 +72,8 @@ class Job:
 
     def publish(self, temporaries: Sequence[Path]) -> list[Path]:
         """One finished file for each ending. Names are claimed only now, so a killed run holds none."""
-        places, saved = self._places(), []
+        places = self._places()
+        saved = []
         paths = next(places)
         for index, temporary in enumerate(temporaries):
             while not self._move(temporary, paths[index]):
@@ -88,9 +91,9 @@ class Job:
                     yield paths
 
     def _is_like(self, record: Mapping[str, object]) -> bool:
-        """Made from this photo, and of this sort. Previews do not state a sort, since they serve every one."""
-        same_sort = all(record.get(key, value) == value for key, value in self.sort.items())
-        return same_sort and record.get("content") == self.marks["content"]
+        """Made from this photo, and of this kind. Previews do not state a kind, since they serve every one."""
+        same_kind = all(record.get(key, value) == value for key, value in self.kind.items())
+        return same_kind and record.get("content") == self.marks["content"]
 
     def _may_replace(self, path: Path) -> bool:
         if not os.path.isfile(path) or any(map(path.samefile, self.inputs)):

@@ -19,8 +19,9 @@ STAGES = ("edges", "low", "high", "base", "patches")
 
 
 def main(options: Namespace) -> int:
-    booster, form = Booster(options), format_from(options)
-    Boosting.among(vars(options))
+    booster = Booster(options)
+    form = format_from(options)
+    Boosting.check(strength=options.strength)
     # Phones keep a short video beside each photo, so a folder's videos are taken only when asked for.
     suffixes = PICTURE_SUFFIXES | VIDEO_SUFFIXES if options.clip else PICTURE_SUFFIXES
     sources = find_sources(options.inputs + [EXAMPLE_PHOTO] * options.example, suffixes)
@@ -54,20 +55,22 @@ def _boost(job: Job, files: dict[str, Path], pictures: list[str], booster: Boost
     """The depth file, then each of the pictures."""
     from torch import Tensor
 
+    from ..boost_core.ops import Size, as_masks
     from ..files.depth.maps import encode_depth
     from .pictures import colour_preview, draw_stages, encode_picture
 
-    options, pixels = booster.options, read_srgb(job.source.path)
+    options = booster.options
+    pixels = read_srgb(job.source.path)
     drawn: dict[str, Tensor] = {}
     depth = booster.boost(
         pixels,
         job.source.path.name,
         draw_stages(pixels, drawn) if options.stages else None,
-        base=depth_from(options, files["base"]) if "base" in files else None,
-        mask=read_mask(files["mask"]) if "mask" in files else None,
+        own=[depth_from(options, files["base"])] if "base" in files else None,
+        masks=as_masks(read_mask(files["mask"]) if "mask" in files else None, Size(*pixels.shape[:2])),
         strength=options.strength,
     )
     if options.preview:
         drawn["preview"] = colour_preview(depth)
-    encoded = encode_depth(depth, form, None, **job.marks, **job.sort)
+    encoded = encode_depth(depth, form, None, **job.marks, **job.kind)
     return [encoded, *(encode_picture(drawn[name], job.marks) for name in pictures)]

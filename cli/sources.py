@@ -72,7 +72,8 @@ def record_of(path: Path) -> dict[str, Any]:
 
 def result_names(folder: Path, source: InputFile, ending: str) -> Iterator[Path]:
     """The names that a source's result may take, best first, without end."""
-    stem, place = shortened(source.relative.stem), folder / source.relative.parent
+    stem = shortened(source.relative.stem)
+    place = folder / source.relative.parent
     typed = f"{stem}_{source.relative.suffix[1:6].lower()}"
     yield place / f"{stem}{ending}"
     yield place / f"{typed}{ending}"
@@ -134,7 +135,9 @@ def _is_hidden(path: Path) -> bool:
 
 def _search(root: Path, suffixes: Collection[str]) -> list[Path]:
     """Passes over hidden files. Linked folders come last, so that a file inside `root` keeps its own name."""
-    found, folders, links = [], [root], list[Path]()
+    found = []
+    folders = [root]
+    links = list[Path]()
     # A link to a folder above would bring in all of the disk.
     seen = set(Path(real_path(root)).parents)
     while folders or links:

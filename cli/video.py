@@ -53,9 +53,8 @@ def run_video(options: Namespace, source: InputFile, booster: Booster) -> Path |
         return None
     from ..jobs.video import footage_of, write_depth
 
-    with closing(
-        booster.boost_frames(footage_of(video), source.path.name, options.output, options.strength)
-    ) as boosted:
+    boosted = booster.boost_frames(footage_of(video), source.path.name, options.output, options.strength)
+    with closing(boosted):
         if form:
             return _write_frames((depth for _, depth in boosted), job, form, video)
         with temporary_for(job.paths[0]) as temporary:
@@ -68,8 +67,9 @@ def run_frames(options: Namespace, sources: Sequence[InputFile], booster: Booste
     _check_options(options)
     for source in sources:
         check_header(source.path)
+    form = format_from(options)
     # A frame's depth depends on every other frame.
-    form, contents = format_from(options), [file_digest(source.path) for source in sources]
+    contents = [file_digest(source.path) for source in sources]
     settings = digest(booster.identity, options.strength, contents)
     jobs = [results.job(source, settings, form) for source in sources]
     if all(job.finished for job in jobs):
@@ -82,7 +82,7 @@ def run_frames(options: Namespace, sources: Sequence[InputFile], booster: Booste
     label = sources[0].path.resolve().parent.name
     with closing(booster.boost_frames(footage, label, options.output, options.strength)) as boosted:
         for job, depth in boosted:
-            (path,) = job.save([encode_depth(depth, form, None, **job.marks, **job.sort)])
+            (path,) = job.save([encode_depth(depth, form, None, **job.marks, **job.kind)])
     return path.parent
 
 

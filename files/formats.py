@@ -22,7 +22,7 @@ class DepthFormat:
     hard_edges: bool = Saving.hard_edges
 
     def __post_init__(self) -> None:
-        Saving(self.name)
+        Saving.check(format=self.name)
         if self.name == "exr-distance" and self.near is not None and self.far is not None:
             self.distances()
 

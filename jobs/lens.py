@@ -80,9 +80,9 @@ def blur_photo(
     """In the light that its profile states. `depth` may be a function, of the photo as networks take it."""
     if callable(depth):
         check_focus(photo.pixels.shape[:2], focus, matte)
-        as_plate = Photo(with_type(straight(photo).pixels, np.float32)) if lens.input_is_linear else photo
-        depth = depth(for_networks(as_plate))
-    lens = replace(lens, input_is_linear=lens.input_is_linear or photo.is_plate)
+        linear = Photo(with_type(straight(photo).pixels, np.float32)) if lens.input_is_linear else photo
+        depth = depth(for_networks(linear))
+    lens = replace(lens, input_is_linear=lens.input_is_linear or photo.is_linear)
 
     def blurred(pixels: np.ndarray) -> np.ndarray:
         return np.asarray(blur_image(pixels, depth, focus, lens, matte, curve=curve_of(photo), device=device)[0].image)

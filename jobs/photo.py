@@ -30,7 +30,7 @@ def boost_pictures(
     strength: float = Boosting.strength,
     callbacks: Callbacks = SILENT,
 ) -> list[Boosted]:
-    Boosting(strength=strength)
+    Boosting.check(strength=strength)
     backend = backend_of(networks)
     pictures = pictures.on(backend.device)
     plans = plan_pictures(pictures, backend.spec, settings, clip, masks, backend.device)

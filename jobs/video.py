@@ -41,7 +41,7 @@ def boost_frames(
     callbacks: Callbacks = SILENT,
 ) -> Generator[tuple[Frame, Boosted], None, None]:
     """Each frame with its map, as `boost_pictures` of a clip gives it. Each shot waits in `work_folder` until done."""
-    Boosting(strength=strength)
+    Boosting.check(strength=strength)
     backend = backend_of(networks)
     footage = replace(footage, on_read=callbacks.frame_read)
     shots = list(plan_footage(footage, backend, settings))

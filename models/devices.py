@@ -27,7 +27,7 @@ def choose_device(name: str | torch.device = "auto") -> torch.device:
 
 def choose_dtype(precision: str, device: torch.device) -> torch.dtype:
     """`auto` is half precision where the device is fast at it."""
-    Boosting(precision=precision)
+    Boosting.check(precision=precision)
     if precision != "auto":
         dtype: torch.dtype = getattr(torch, precision)
         return dtype

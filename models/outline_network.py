@@ -1,7 +1,7 @@
-"""Our outline network: from a photo and its depth, the two sides of each step and the rule that tells them apart.
+"""Our outline network: from a photo and its depth, the two sides of each step and the classifier that tells them apart.
 
 It outputs no depth and no colour of its own. It chooses which nearby depths stand for each side, and weighs a few
-votes, each linear in a pixel's colour or depth. So it cannot overshoot, and its rule applies at any resolution.
+votes, each linear in a pixel's colour or depth. So it cannot overshoot, and its classifier applies at any resolution.
 """
 
 from collections.abc import Sequence
@@ -28,14 +28,14 @@ SCALES = ((2, 1, 0.9), (4, 2, 1.3), (8, 2, 1.6))
 HEIGHT_FLOOR = 0.004
 # Colours that differ by less than this, squared, cannot be told apart.
 COLOUR_NOISE = 2e-4
-# The rule weighs a vote by colour for each scale and one by brightness, votes by depth for two scales, and a constant.
+# A classifier weighs votes by colour (one a scale), by brightness and by depth (at two scales), and a constant.
 COLOUR_VOTES, DEPTH_VOTES = len(SCALES) + 1, 2
-RULE_OUTPUTS = 1 + COLOUR_VOTES + DEPTH_VOTES + 1
+CLASSIFIER_OUTPUTS = 1 + COLOUR_VOTES + DEPTH_VOTES + 1
 SIDE_OUTPUTS = 1 + len(SCALES)
 FEATURES = 7 * len(SCALES) + 3 + 2 * CELL**2
 # An output of 1 stands for this much in logits, since a sure decision needs about eight.
 LOGIT_GAIN = 3
-# Before training, the rule keeps the map as it is, and sides with its depth.
+# Before training, the classifier keeps the map as it is, and sides with its depth.
 KEEP_LOGIT = -1.5
 
 
@@ -55,7 +55,7 @@ class Steps(NamedTuple):
 class OutlineNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.unet = UNet(FEATURES, 2 * SIDE_OUTPUTS + 2 * RULE_OUTPUTS)
+        self.unet = UNet(FEATURES, 2 * SIDE_OUTPUTS + 2 * CLASSIFIER_OUTPUTS)
 
     def forward(self, depth: Tensor, colour: Tensor) -> Tensor:
         """The answer that an OutlineFinder gives."""
@@ -63,9 +63,9 @@ class OutlineNetwork(nn.Module):
         steps = _steps(cell_depth, cell_colour)
         brightness_vote, texture = _texture(colour, cell_colour, steps.colour_vote[1])
         outputs = self.unet.run(torch.cat([*steps.features, texture], 1)) * LOGIT_GAIN
-        choices, rules = outputs.split([2 * SIDE_OUTPUTS, 2 * RULE_OUTPUTS], 1)
+        choices, classifiers = outputs.split([2 * SIDE_OUTPUTS, 2 * CLASSIFIER_OUTPUTS], 1)
         votes = [*steps.colour_vote, brightness_vote], steps.depth_vote[:DEPTH_VOTES].unbind()
-        return torch.cat([_sides(choices, cell_depth, steps.weights), _rules(rules, *votes)], 1)
+        return torch.cat([_sides(choices, cell_depth, steps.weights), _classifiers(classifiers, *votes)], 1)
 
 
 def _steps(depth: Tensor, colour: Tensor) -> Steps:
@@ -149,8 +149,8 @@ def _sides(choices: Tensor, depth: Tensor, weights: Tensor) -> Tensor:
     return (shares * torch.stack(means)).sum(0)
 
 
-def _rules(outputs: Tensor, colour_votes: Sequence[Tensor], depth_votes: Sequence[Tensor]) -> Tensor:
-    """The rule for a pixel's side, then the one for alpha."""
+def _classifiers(outputs: Tensor, colour_votes: Sequence[Tensor], depth_votes: Sequence[Tensor]) -> Tensor:
+    """The classifier for a pixel's side, then the one for alpha."""
     gate, constant, colour_weights, depth_weights = outputs.unflatten(1, (2, -1)).split(
         [1, 1, COLOUR_VOTES, DEPTH_VOTES], 2
     )

@@ -75,7 +75,8 @@ class DepthBoostSplitCrops(io.ComfyNode):
         **framing: Any,
     ) -> io.NodeOutput:
         check_range("batch_size", batch_size, 1, MAX_PASSES)
-        pictures, settings = sockets.pictures(image, transparency), settings_of(preset, **framing)
+        pictures = sockets.pictures(image, transparency)
+        settings = settings_of(preset, **framing)
         plans = plan_pictures(pictures, BackendSpec(native_size), settings, clip, sockets.masks(mask, pictures.size))
         show_cost(plans)
         shown = (plan.base.framing.shown(picture) for picture, plan in zip(pictures, plans, strict=True))

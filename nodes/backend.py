@@ -55,7 +55,8 @@ class LoadDepthBackend(io.ComfyNode):
     @classmethod
     def execute(cls, model: str, precision: str) -> io.NodeOutput:
         # The host checks widgets but not linked values, and a shared workflow must not name a path.
-        models, device = _models(), memory.device()
+        models = _models()
+        device = memory.device()
         check_choice("model", model, models)
         dtype = torch.float32 if precision == "auto" and memory.prefers_float32() else choose_dtype(precision, device)
         try:

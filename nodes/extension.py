@@ -1,44 +1,12 @@
-"""The list of nodes that ComfyUI registers."""
+"""The nodes that ComfyUI registers: every one in these modules."""
 
-from .any_node import DepthBoostMergeCrops, DepthBoostSplitCrops
-from .backend import DepthBoostHostBackend, LoadDepthBackend
-from .boosting import DepthBoost, DoubleEstimate, MergePatches
-from .conversion import DepthBoostFromImage, DepthBoostRangeMask, DepthBoostStrength, DepthBoostToImage
+from . import any_node, backend, boosting, conversion, lens, paint, photo, planning, storage, tools, video
 from .host import ComfyExtension, io
-from .lens import DepthBoostDepthOfField, DepthBoostVideoDepthOfField
-from .paint import DepthBoostPaintMask
-from .photo import DepthBoostPhoto
-from .planning import ContextEdges, ResolutionSearch, SelectPatches
-from .storage import DepthBoostExampleImage, DepthBoostLoadDepth, DepthBoostSaveDepth
-from .tools import DepthBoostEdit, DepthBoostToNormals
-from .video import DepthBoostVideo
+
+MODULES = backend, boosting, video, planning, any_node, conversion, paint, tools, lens, storage, photo
 
 
 class DepthBoostExtension(ComfyExtension):
     async def get_node_list(self) -> list[type[io.ComfyNode]]:
-        return [
-            LoadDepthBackend,
-            DepthBoostHostBackend,
-            DepthBoost,
-            DepthBoostVideo,
-            ContextEdges,
-            ResolutionSearch,
-            DoubleEstimate,
-            SelectPatches,
-            MergePatches,
-            DepthBoostSplitCrops,
-            DepthBoostMergeCrops,
-            DepthBoostToImage,
-            DepthBoostRangeMask,
-            DepthBoostStrength,
-            DepthBoostFromImage,
-            DepthBoostPaintMask,
-            DepthBoostEdit,
-            DepthBoostToNormals,
-            DepthBoostDepthOfField,
-            DepthBoostVideoDepthOfField,
-            DepthBoostSaveDepth,
-            DepthBoostLoadDepth,
-            DepthBoostPhoto,
-            DepthBoostExampleImage,
-        ]
+        classes = (each for module in MODULES for each in vars(module).values() if isinstance(each, type))
+        return [each for each in classes if issubclass(each, io.ComfyNode)]

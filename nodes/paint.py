@@ -80,7 +80,8 @@ def _drawn(strokes: list[Stroke], size: Size) -> Tensor:
     canvas = Image.new("L", size[::-1])
     pen = ImageDraw.Draw(canvas)
     for stroke in strokes:
-        level, radius = 0 if stroke.erases else 255, stroke.width / 200 * min(size)
+        level = 0 if stroke.erases else 255
+        radius = stroke.width / 200 * min(size)
         points = [(x * size.width, y * size.height) for x, y in stroke.points]
         for start, (x, y) in pairwise(points[:1] + points):
             display.check_cancelled()

@@ -51,7 +51,9 @@ class DepthBoostSaveDepth(io.ComfyNode):
         cls, depth: list[DepthMap], filename_prefix: str, format: str, near: float, far: float, hard_edges: bool
     ) -> io.NodeOutput:
         nearest, farthest = (None, None) if (near, far) == (Saving.near, Saving.far) else (near, far)
-        form, text, written = DepthFormat(format, nearest, farthest, hard_edges), folders.workflow_text(cls), []
+        form = DepthFormat(format, nearest, farthest, hard_edges)
+        text = folders.workflow_text(cls)
+        written = []
         names = folders.output_paths(filename_prefix, form.suffix, depth[0].size)
         for each in depth:
             display.check_cancelled()

@@ -123,7 +123,7 @@ def test_plates_are_linear_and_networks_see_them_as_srgb(tmp_path):
     tifffile.imwrite(tmp_path / "a.tif", np.dstack([light, alpha]), photometric="rgb", extrasamples=[2])
     for name in ("a.exr", "a.tif"):
         plate = read_image(tmp_path / name)
-        assert plate.is_plate and np.allclose(plate.pixels, np.dstack([light, alpha]), rtol=1e-6)
+        assert plate.is_linear and np.allclose(plate.pixels, np.dstack([light, alpha]), rtol=1e-6)
         assert np.allclose(for_networks(plate) / 65535, np.dstack([srgb(light.clip(0, 1)), alpha]), atol=1e-4)
     assert np.median(for_networks(Photo(light * 1000))) / 65535 == pytest.approx(0.46, abs=0.1)
     assert read_image(DATA / "blender_5.exr").pixels[2, 28].tolist() == pytest.approx([0.2, 0.4, 0.9, 1])

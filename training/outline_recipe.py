@@ -12,7 +12,7 @@ from numpy.random import Generator
 from torch import Tensor
 
 from ..boost_core.ops import Size, dilate, resize, smoothstep
-from ..boost_core.outlines import ALPHA_RULE, SIDE_RULE, Sides, coarsely_snapped, rule_of
+from ..boost_core.outlines import ALPHA_CLASSIFIER, SIDE_CLASSIFIER, Sides, classifier_of, coarsely_snapped
 from ..models.outline_network import OutlineNetwork
 from .faults import is_left_alone, merged_outline
 from .muon import Muon
@@ -26,11 +26,11 @@ SIDE_ALPHAS = (0.25, 0.75)
 BAND = 4
 # Errors count as a share of the nearest step's height. Away from steps this stands in, so surfaces must stay.
 LEAST_HEIGHT = 0.04
-# This share of a batch first gets a coarser look, as it would in use.
+# This share of a batch is first snapped at a coarser scale, as it would in use.
 CASCADED_SHARE = 0.5
 # The weights of the soft mix beside the hard one, and of each part's own error.
 SOFT_WEIGHT, PART_WEIGHT = 0.5, 0.15
-# A map that is off by this share of the step needs the network's rule.
+# A map that is off by this share of the step needs the network's classifier.
 WRONG = (0.03, 0.15)
 
 Values = TypeVar("Values", np.ndarray, Tensor)
@@ -67,15 +67,15 @@ def loss(network: OutlineNetwork, colour: Tensor, maps: Tensor) -> Tensor:
     count = round(CASCADED_SHARE * len(depth))
     with torch.no_grad():
         small, small_colour = F.avg_pool2d(depth[:count], 2), F.avg_pool2d(colour[:count], 2)
-        rule = rule_of(network(small, small_colour), SIDE_RULE)
-        depth = torch.cat([coarsely_snapped(depth[:count], small, small_colour, rule), depth[count:]])
+        classifier = classifier_of(network(small, small_colour), SIDE_CLASSIFIER)
+        depth = torch.cat([coarsely_snapped(depth[:count], small, small_colour, classifier), depth[count:]])
     answer, unit = resize(network(depth, colour), Size.of(depth.shape)), height.clamp(min=LEAST_HEIGHT)
     total = depth.new_zeros(())
     for channels, target, share, importance in (
-        (SIDE_RULE, hard, _side(alpha), 1),
-        (ALPHA_RULE, soft, alpha, SOFT_WEIGHT),
+        (SIDE_CLASSIFIER, hard, _side(alpha), 1),
+        (ALPHA_CLASSIFIER, soft, alpha, SOFT_WEIGHT),
     ):
-        sides = Sides.of(rule_of(answer, channels), depth, colour)
+        sides = Sides.of(classifier_of(answer, channels), depth, colour)
         error = (sides.mixed(depth) - target).abs() / unit
         # The root makes faint ghosts and copied texture count.
         total = total + importance * (error + 0.3 * (error + 0.004).sqrt()).mean()

@@ -30,7 +30,8 @@ def fit_line(values: Tensor, target: Tensor, weights: Tensor, span: Tensor | flo
 
     span: the target's range.
     """
-    pair, given = torch.stack([values, target]), weights + 1e-6
+    pair = torch.stack([values, target])
+    given = weights + 1e-6
 
     def matched(weights: Tensor) -> Line:
         weights = weights / mean(weights)

@@ -17,7 +17,8 @@ COARSEST_SIDE = 24
 # Flow is solved once for each cell of this many pixels a side, over the cells around it.
 CELL = 4
 # The finest level costs the most and has the least left to find.
-ITERATIONS, FINEST_ITERATIONS = 3, 1
+ITERATIONS = 3
+FINEST_ITERATIONS = 1
 # Damps the step where a window has too little texture to fix a direction, in squared contrasts.
 DAMPING = 1e-4
 # Less contrast than one grey level is not amplified.
@@ -55,12 +56,15 @@ def _refined(flow: Tensor, pair: Tensor, iterations: int) -> Tensor:
     down, across = gradient(current)
     slopes = torch.cat([across, down], 1)
     # Slopes are taken less their local means, so that a change of light is not mistaken for motion.
-    means, products = windowed(slopes), windowed(torch.cat([across * slopes, down * down], 1))
+    means = windowed(slopes)
+    products = windowed(torch.cat([across * slopes, down * down], 1))
     xx, xy, yy = (products - torch.cat([means[:, :1] * means, means[:, 1:].square()], 1)).split(1, 1)
-    xx, yy = xx + DAMPING, yy + DAMPING
+    xx = xx + DAMPING
+    yy = yy + DAMPING
     weights = F.pad(slopes, (0, 0, 0, 0, 0, 1), value=1)
     determinant = xx * yy - xy * xy
-    diagonal, crossed = torch.cat([yy, xx], 1) / determinant, -xy / determinant
+    diagonal = torch.cat([yy, xx], 1) / determinant
+    crossed = -xy / determinant
     flow = F.interpolate(flow, xx.shape[2:], mode="bilinear")
     pixel = constant((2 / size.width, 2 / size.height), pair.device).view(1, 2, 1, 1)
     for _ in range(iterations):

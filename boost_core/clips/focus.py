@@ -17,8 +17,8 @@ from .shots import find_shots
 WINDOW_SIGMA = 0.08
 DEPTH_SIGMA = 0.05
 COLOUR_SIGMA = 0.15
-# Each frame, the point moves this far towards the middle of that, and that colour this far towards what is there.
-CENTRING, RECOLOURING = 0.5, 0.05
+CENTRING = 0.5  # Each frame, the point moves this far towards the middle of that...
+RECOLOURING = 0.05  # ...and that colour this far towards what is there.
 # With nothing there that is even this much like it, the subject is hidden, and the point waits.
 LOST = 0.02
 # The focus covers two thirds of a jump in about twice this many seconds, starting and ending gently.

@@ -54,5 +54,6 @@ class Footage(Generic[Frame]):
 
 def _with_alpha(pictures: Pictures) -> torch.Tensor:
     """Eight-bit RGBA, (1, H, W, 4), since the files of one clip need not all be of one kind."""
-    picture, alpha = pictures[0], pictures.alpha(0)
+    picture = pictures[0]
+    alpha = pictures.alpha(0)
     return torch.cat([picture, torch.full_like(picture[:, :1], 255) if alpha is None else alpha], 1).permute(0, 2, 3, 1)

@@ -36,7 +36,8 @@ class SmallFrame(NamedTuple):
     @staticmethod
     def of(picture: Tensor, device: torch.device | None) -> "SmallFrame":
         colour = view(picture, Size.of(picture.shape).within(MOTION_SIDE), device).contiguous()
-        grey, coarse = luma(colour), cell_means(colour, CELL)
+        grey = luma(colour)
+        coarse = cell_means(colour, CELL)
         span = (coarse.amax((2, 3)) - coarse.amin((2, 3))).max()
         return SmallFrame(colour, grey, (spread(grey) * (span > BLANK_SPAN)).item())
 
@@ -54,19 +55,20 @@ class Motion(NamedTuple):
     trust: Tensor
 
 
-class Follower:
+class MotionEstimator:
     """Is shown a shot's frames in order, leaving out blank ones."""
 
     def __init__(self) -> None:
         self._last: SmallFrame | None = None
         self._change: Tensor | None = None
 
-    def follow(self, look: SmallFrame) -> Motion | None:
-        last, self._last = self._last, look
+    def follow(self, frame: SmallFrame) -> Motion | None:
+        last = self._last
+        self._last = frame
         if last is None:
             return None
-        flow = find_flow(standardised(last.grey), standardised(look.grey))
-        error = _difference(warp(last.colour, flow), look)
+        flow = find_flow(standardised(last.grey), standardised(frame.grey))
+        error = _difference(warp(last.colour, flow), frame)
         size = Size.of(flow.shape).scaled(2)
         came_from_inside = (flow + centres(Size.of(flow.shape), flow.device)).abs().amax(1, keepdim=True) < 1
         mismatch = dilate(smoothstep(resize(error.abs().amax(1, keepdim=True), size), *MISMATCH), 1)
@@ -75,7 +77,7 @@ class Follower:
         self._change = change if self._change is None else change + CHANGE_MEMORY * warp(self._change, flow)
         trust = fade(self._change.abs().median(), *DISSOLVING)
         # In a fade in, each frame knows better than the one before.
-        clearer = min(1, last.contrast / min(look.contrast, CLEAR_CONTRAST))
+        clearer = min(1, last.contrast / min(frame.contrast, CLEAR_CONTRAST))
         grid = Size.of(flow.shape)
         strain = slope(flow).amax(1, keepdim=True) * (max(grid) / 2)
         doubt = box_blur(dilate(smoothstep(strain, *STRAINS).maximum(resize(mismatch, grid)), DOUBT_REACH))
@@ -83,9 +85,9 @@ class Follower:
         return Motion(flow, matches, doubt, trust * clearer**2)
 
 
-def _difference(earlier: Tensor, look: SmallFrame) -> Tensor:
+def _difference(earlier: Tensor, frame: SmallFrame) -> Tensor:
     """In contrasts, once each channel has the exposure that fits most of the picture."""
-    contrast = max(look.contrast, NOISY_CONTRAST)
-    before, after = (cell_means(each, CELL) for each in (earlier, look.colour))
+    contrast = max(frame.contrast, NOISY_CONTRAST)
+    before, after = (cell_means(each, CELL) for each in (earlier, frame.colour))
     line = fit_line(before, after, torch.ones_like(before), contrast * 3)
-    return (look.colour - line.applied(earlier)) / contrast
+    return (frame.colour - line.applied(earlier)) / contrast

@@ -16,13 +16,13 @@ CUT_SIDE = 128
 CHUNK = 32
 # It is a cut when, with motion undone, the two frames' edges correlate less than this.
 CUT_CORRELATION = 0.38
-# Edges are compared in windows of this radius. One with less energy than this, in squared contrasts, has no say.
+# Edges are compared in windows of this radius. One with less energy than this, in squared contrasts, is not counted.
 WINDOW = 4
 FAINT_EDGES = 1e-3
 # A frame is blank if it spans no more than this, once shrinking has averaged its grain away. So is a line of a bar.
 BLANK_SPAN = 6 / 255
-# A frame is clear from this contrast, its standard deviation; or from this share of the best in its shot.
-CLEAR_CONTRAST, CLEAR_SHARE = 0.05, 0.5
+CLEAR_CONTRAST = 0.05  # A frame is clear from this contrast, its standard deviation...
+CLEAR_SHARE = 0.5  # ...or from this share of the best in its shot.
 # A shot is planned on at most this many of its frames.
 SAMPLES = 8
 
@@ -40,7 +40,8 @@ def find_shots(pictures: Iterable[Tensor], device: torch.device | None = None) -
     cuts: list[int] = []
     last: Tensor | None = None
     for greys in _chunks(pictures):
-        greys, first = greys.to(device), len(contrasts)
+        greys = greys.to(device)
+        first = len(contrasts)
         contrasts += _contrast(greys, _inside_bars(greys)).flatten().tolist()
         seen = [index for index in range(first, len(contrasts)) if contrasts[index] > LEAST_CONTRAST]
         run = [*([] if last is None else [last]), *(greys[index - first] for index in seen)]
@@ -82,7 +83,7 @@ def _contrast(greys: Tensor, inside: Tensor) -> Tensor:
 
 
 def _correlation(earlier: Tensor, current: Tensor) -> Tensor:
-    """For each pair, from about 0 for unrelated frames to 1. Every textured place has the same say."""
+    """For each pair, from about 0 for unrelated frames to 1. Every textured place has the same weight."""
     sides = [(greys, _inside_bars(greys)) for greys in (earlier, current)]
     earlier, current = (
         blur((greys - mean(greys * inside) / (mean(inside) + TINY)) / _contrast(greys, inside), 0.7)

@@ -23,7 +23,8 @@ def pictures_at_once(plan: Plan, backend: Backend) -> int:
 def estimate_together(frames: Sequence[tuple[Tensor, Plan]], backend: Backend, progress: Progress) -> list[Estimates]:
     """As `estimate` of each picture. The first levels, as far as none fills a batch, are run at once for all."""
     ready: list[list[Tensor]] = [[] for _ in frames]
-    batch_size, shared = backend.batch_size(), 0
+    batch_size = backend.batch_size()
+    shared = 0
     for levels in zip(*(plan.levels for _, plan in frames), strict=False):
         if len(frames) == 1 or any(level.cost(backend.spec) >= batch_size for level in levels):
             break

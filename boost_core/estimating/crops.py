@@ -40,7 +40,7 @@ def cut_crops(picture: Tensor, level: Level, device: torch.device | None = None)
     canvas = _sharpened(view(picture, level.canvas, device), max(level.canvas) / max(picture.shape[2:]))
     for patch in level.patches:
         for size in patch.inputs:
-            yield oriented(resize(canvas[..., patch.box.rows, patch.box.columns], size), patch)
+            yield oriented(resize(canvas[patch.box.window], size), patch)
 
 
 def _sharpened(canvas: Tensor, scale: float) -> Tensor:

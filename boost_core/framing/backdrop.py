@@ -26,9 +26,9 @@ GRAINLESS_SHARE = 0.85
 BORDER_SHARE = 0.3
 # A network's outline is vague by this many cells, so neither side is judged there.
 RIM = 12
-# From the backdrop's usual depth at 0 to the subject's at 1: all of the backdrop stays below the first, and the subject
-# above the second, but for this share of strays.
-BEHIND, IN_FRONT, STRAYS = 0.75, 0.3, 0.01
+BEHIND = 0.75  # From the backdrop's usual depth at 0 to the subject's at 1, all of the backdrop stays below this.
+IN_FRONT = 0.3  # The subject stays above this...
+STRAYS = 0.01  # ...but for this share of it.
 # A pixel stops being the backdrop's over these distances from its colour, the first of which covers JPEG's ringing.
 PIXEL_DISTANCES = (6 / 255, 16 / 255)
 
@@ -49,13 +49,14 @@ def find_backdrop(pictures: Sequence[Tensor]) -> Colour | None:
 
 
 def lies_behind(depth: Tensor, picture: Tensor, colour: Colour) -> bool:
-    """Whether the map, (1, 1, H, W), agrees that this colour is a backdrop. On a blank picture it has no say."""
+    """Whether the map, (1, 1, H, W), agrees that this colour is a backdrop. On a blank picture any map does."""
     regions = _regions(picture, colour)
     if not regions.subject.any() or not regions.backdrop.any():
         return True
     small = resize(depth, Size.of(regions.subject.shape))
     backdrop, subject = (small[_core(region)] for region in regions)
-    nearest, farthest = backdrop.max(), subject.quantile(STRAYS)
+    nearest = backdrop.max()
+    farthest = subject.quantile(STRAYS)
     behind, in_front = (backdrop.median().lerp(subject.median(), share) for share in (BEHIND, IN_FRONT))
     return bool(subject.median() > backdrop.median() and nearest < behind and farthest > in_front)
 

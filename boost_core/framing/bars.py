@@ -6,8 +6,8 @@ from ..ops import Box, Size
 
 # Each line is judged by this many of its pixels.
 SAMPLES = 512
-# In grey levels: how far a bar's outermost line strays from its colour, and how far JPEG's ringing does at its edge.
-GRAIN, RINGING = 2, 12
+GRAIN = 2  # How many grey levels a bar's outermost line strays from its colour.
+RINGING = 12  # And JPEG's ringing, at its edge.
 # Within this many lines, the share of pixels with the bar's colour falls between these two. Whatever reaches across
 # an edge, such as the handle of a mug, shows that it is not a bar's.
 EDGE_LINES = 3
@@ -25,14 +25,14 @@ def find_content(picture: Tensor, wraps: tuple[bool, bool]) -> Box:
     for is_across in (False, True, False):
         if wraps[is_across]:
             continue
-        inside = picture[0, :, content.rows, content.columns]
+        inside = picture[0][content.window]
         first, last = _bars(inside.mT if is_across else inside)
         if is_across:
             content = content._replace(left=content.left + first, width=content.width - first - last)
         else:
             content = content._replace(top=content.top + first, height=content.height - first - last)
     # A plain card on a plain ground is a picture of a card.
-    inside = picture[..., content.rows, content.columns][..., EDGE_LINES:-EDGE_LINES:4, EDGE_LINES:-EDGE_LINES:4]
+    inside = picture[content.window][..., EDGE_LINES:-EDGE_LINES:4, EDGE_LINES:-EDGE_LINES:4]
     if content == whole or not inside.numel() or (inside.amax((2, 3)) - inside.amin((2, 3))).max() <= RINGING:
         return whole
     return content
@@ -45,7 +45,8 @@ def _bars(lines: Tensor) -> tuple[int, int]:
     if (lines[:, [0, -1]] - colour).abs().amax(0).le(GRAIN).float().mean() < EDGE_SHARES[0]:
         return 0, 0
     distances = (lines - colour).abs().amax(0)
-    first, last = _straight_edge(distances), _straight_edge(distances.flip(0))
+    first = _straight_edge(distances)
+    last = _straight_edge(distances.flip(0))
     if not (first and last):
         # In a dark picture each edge may show only in part, but the bars are as deep as each other.
         first = last = _straight_edge(distances.maximum(distances.flip(0)))

@@ -9,7 +9,8 @@ GREY = 128
 # A pixel passes from the void to the subject over this range of alpha.
 SIDE_ALPHAS = (0.2, 0.6)
 # At about a network's own resolution, its outline may sag this many pixels into the subject.
-SIDE, SAG = 512, 3
+SIDE = 512
+SAG = 3
 
 
 def on_grey(picture: Tensor, alpha: Tensor | None) -> Tensor:

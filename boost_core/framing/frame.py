@@ -76,12 +76,12 @@ class Framing:
         if self.content.size == self.image:
             return depth
         whole = torch.full((1, 1, *self.image), far)
-        whole[..., self.content.rows, self.content.columns] = depth
+        whole[self.content.window] = depth
         return whole
 
     def _arranged(self, values: Tensor) -> Tensor:
         down, across = self.margins
-        inside = values[..., self.content.rows, self.content.columns]
+        inside = values[self.content.window]
         return F.pad(inside, (across, across, down, down), mode="circular") if down or across else inside
 
 

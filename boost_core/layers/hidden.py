@@ -9,9 +9,10 @@ from ..ops import TINY, cell_means, dilate, erode, fade, push_pull, ramp, smooth
 from ..outlines import CELL
 
 # A pixel lies behind something if a depth within this many is nearer by these shares of the range.
-REACH, HEIGHTS = 5, (0.03, 0.08)
-# It is clear of the step if it is within these shares of it from its far side, or from the farthest of its neighbours.
-CLEAR_RADIUS, CLEAR = 3, (0.03, 0.12)
+REACH = 5
+HEIGHTS = (0.03, 0.08)
+CLEAR_RADIUS = 3  # A pixel is clear of a step if the farthest depth within this many...
+CLEAR = (0.03, 0.12)  # ...or its own far side, is within these shares of the step from it.
 
 
 class Hidden(NamedTuple):

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from ..ops import TINY, Box, Size, cell_means, dilate, erode, ramp, resize, resize_depth, resized_part, sampled
-from ..outlines import ALPHA_RULE, CELL, OutlineFinder, Sides, find_rule
+from ..outlines import ALPHA_CLASSIFIER, CELL, OutlineFinder, Sides, find_classifier
 from ..srgb import encode
 from . import matting
 from .colours import ColourLines, colour_lines, far_light
@@ -17,7 +17,7 @@ from .hidden import Hidden, guess_hidden
 from .outlines import how_estimated, soft_outlines
 from .subject import find_subject
 
-# A photo is sampled at about this many pixels. A closer look finds no more hair.
+# A photo is sampled at about this many pixels. A larger sample finds no more hair.
 SAMPLE_PIXELS = 300_000
 # The far side's estimated share is 0 or 1 beyond these. The first keeps a textured subject solid.
 CLEAN_SHARES = (0.16, 0.98)
@@ -48,31 +48,38 @@ class Layering:
         finder: OutlineFinder,
         device: torch.device,
     ) -> None:
-        self._depth, self._matte, self._device, self._size = depth, matte, device, Size.of(depth.shape)
-        look = self._size.scaled(min(1, math.sqrt(SAMPLE_PIXELS / self._size.area)), matting.CELL)
+        self._depth = depth
+        self._matte = matte
+        self._device = device
+        self._size = Size.of(depth.shape)
+        sample = self._size.scaled(min(1, math.sqrt(SAMPLE_PIXELS / self._size.area)), matting.CELL)
         # Single pixels, not their means, so that strands and noise count as they will at full size.
-        self._light, own = to_light(sampled(image, look).to(device)), sampled(depth, look).to(device)
+        self._light = to_light(sampled(image, sample).to(device))
+        own = sampled(depth, sample).to(device)
         guide = _guide(self._light)
 
         # The network learnt from means. Those of four pixels are close enough.
-        finer = min(self._size, look.scaled(2), key=lambda each: each.area)
-        colour = resize(encode(_guide(to_light(sampled(image, finer).to(device)))), look)
-        small = resize_depth(sampled(depth, finer).to(device), look)
-        network = Sides.of(resize(find_rule(small, colour, finder, ALPHA_RULE), look), small, encode(guide))
+        finer = min(self._size, sample.scaled(2), key=lambda each: each.area)
+        colour = resize(encode(_guide(to_light(sampled(image, finer).to(device)))), sample)
+        small = resize_depth(sampled(depth, finer).to(device), sample)
+        network = Sides.of(
+            resize(find_classifier(small, colour, finder, ALPHA_CLASSIFIER), sample), small, encode(guide)
+        )
         self._outlines = soft_outlines(own, guide, network, how_estimated(depth).to(device))
 
-        given = None if matte is None else sampled(matte, look).to(device)
+        given = None if matte is None else sampled(matte, sample).to(device)
         self._subject = None if given is None else find_subject(cell_means(own, CELL), cell_means(given, CELL))
-        layers = self._layers(_with_neighbours(own), self._light, given, lambda field: resize(field, look))
+        layers = self._layers(_with_neighbours(own), self._light, given, lambda field: resize(field, sample))
         self._far_depth = layers.far_depth
         self._soft_depth = layers.far_depth.lerp(layers.near_depth, layers.alpha)
         self._colour_lines = colour_lines(self._light, self._soft_depth, layers.near_depth - layers.far_depth)
 
     def layers(self, box: Box, light: Tensor) -> Layers:
         """`light` is that of the image's `box`."""
-        matte = None if self._matte is None else self._matte[..., box.rows, box.columns].to(self._device)
+        matte = None if self._matte is None else self._matte[box.window].to(self._device)
         # With a pixel more on each side, for its neighbours.
-        top, left = min(1, box.top), min(1, box.left)
+        top = min(1, box.top)
+        left = min(1, box.left)
         wider = self._depth[..., box.top - top : box.bottom + 1, box.left - left : box.right + 1].to(self._device)
         depths = _with_neighbours(wider)[..., top : top + box.height, left : left + box.width]
         return self._layers(depths, light, matte, lambda field: self._part(field, box))
@@ -95,7 +102,8 @@ class Layering:
         self, depths: Tensor, light: Tensor, matte: Tensor | None, enlarged: Callable[[Tensor], Tensor]
     ) -> Layers:
         sides, softness, planes, trust, floor = map(enlarged, self._outlines)
-        depth, sides = depths[:, :1], depths[:, 1:].lerp(sides, softness)
+        depth = depths[:, :1]
+        sides = depths[:, 1:].lerp(sides, softness)
         far, near = sides.split(1, 1)
         by_colour = (planes[:, :3] * _guide(light)).sum(1, keepdim=True).add_(planes[:, 3:]).clamp_(min=floor)
         step = (near - far).clamp_(min=LEAST_STEPS[0])

@@ -11,9 +11,8 @@ from ..ops import Size, cell_means, resize, window_means
 
 # A window is three cells a side, each of this many pixels. So all that a pixel is interpolated from have seen it.
 CELL = 4
-# Colour differences below this, squared, say nothing. These shares of the variance and of the mean square are added, or
-# float32 could not invert a grey window's.
-NOISE, ROUNDING = 2e-6, (1e-4, 1e-6)
+NOISE = 2e-6  # Colour differences below this, squared, carry no information.
+ROUNDING = (1e-4, 1e-6)  # Shares of the variance and the mean square, added so that float32 can invert grey windows.
 # Each round follows strands about one cell further.
 ROUNDS = 8
 

@@ -14,26 +14,27 @@ from ..outlines import CELL, Sides, near_steps
 from . import matting
 from .colours import LEAST_STEP
 
-# An outline is furry as the network's mixing, over the soft depth's variance, rises through these. Both are taken over
-# this sigma, in matting's cells, and variance below the last is noise. Lower values would blur a fence's junctions.
-FURRY, SIGMA, LEAST_VARIANCE = (0.2, 0.42), 3, 1e-4
+FURRY = (0.2, 0.42)  # The network's mixing over soft depth's variance. Lower would blur a fence's junctions.
+SIGMA = 3  # Both are averaged over this many of matting's cells.
+LEAST_VARIANCE = 1e-4  # Less is noise.
 # How far matting may change the network's guess around a furry outline.
 FREEDOM = 0.98
 # It puts no pixel behind the guess's farthest within this radius, or a subject's own markings would be blurred.
 FLOOR_RADIUS = 2
-# A third surface is level to within the first shares of a step, and lies the second shares from both sides.
-LEVEL, BETWEEN = (0.02, 0.06), (0.12, 0.25)
+LEVEL = (0.02, 0.06)  # A third surface is level to within these shares of a step...
+BETWEEN = (0.12, 0.25)  # ...and lies these shares from both sides.
 # A map is estimated, and not exact, as the correlation of its neighbouring rises goes through these.
 ESTIMATED = (0.005, 0.03)
 # It is judged on about this many of its rows, and of its columns.
 LINES = 256
-# Colour leaves some of that variance unexplained. Strands are not followed as it rises through the first of these,
-# since scraps of the background would pass for them; and a hard outline is not antialiased beyond the second.
-CONFUSED, DISTINCT = (0.2, 0.45), (0.1, 0.3)
-# In cells, strands take their sides from this radius: at this sigma, or ever more faintly at three and nine times it.
-SIDE_RADIUS, SIDE_SIGMA, SIDE_TAIL = 14, 2, 0.03
+CONFUSED = (0.2, 0.45)  # With this share of variance unexplained by colour, background would pass for strands.
+DISTINCT = (0.1, 0.3)  # With this share, a hard outline is no longer antialiased.
+SIDE_RADIUS = 14  # In cells, how far a strand looks for its two sides.
+SIDE_SIGMA = 2  # They are averaged at this sigma, and at three and nine times it...
+SIDE_TAIL = 0.03  # ...each wider one counting this much of the last.
 # As shares of the step: a cell stops standing for a side this far from it, or on this steep a ramp.
-SIDE_DISTANCES, SIDE_SLOPES = (0.06, 0.2), (0.05, 0.2)
+SIDE_DISTANCES = (0.06, 0.2)
+SIDE_SLOPES = (0.05, 0.2)
 
 
 class Outlines(NamedTuple):
@@ -53,8 +54,10 @@ class Outlines(NamedTuple):
 
 def soft_outlines(depth: Tensor, guide: Tensor, network: Sides, estimated: Tensor) -> Outlines:
     """From samples of the depth and of the photo's light, and what the outline network says of each."""
-    size, cells = Size.of(depth.shape), cell_means(depth, CELL)
-    guided, guess = matting.GuidedFilter(guide), network.mixed(depth)
+    size = Size.of(depth.shape)
+    cells = cell_means(depth, CELL)
+    guided = matting.GuidedFilter(guide)
+    guess = network.mixed(depth)
     third = _third_surfaces(depth, network)
     mixing = ((guess - network.far) * (network.near - guess)).clamp_(min=0) * network.on_outline * (1 - third)
     mixing, unexplained = _shares_of_variance([mixing, (guess - guided.applied(guided.planes(guess))).square_()], guess)
@@ -69,10 +72,12 @@ def soft_outlines(depth: Tensor, guide: Tensor, network: Sides, estimated: Tenso
     sides = _wide_sides(depth).lerp(close, plain / (softness + TINY))
 
     guess = depth.lerp(guess, resize(softness, size))
-    floor, ceiling = erode(guess, FLOOR_RADIUS), resize(sides[:, 1:], size).maximum(guess)
+    floor = erode(guess, FLOOR_RADIUS)
+    ceiling = resize(sides[:, 1:], size).maximum(guess)
     planes = guided.matted(guess, FREEDOM * resize(furry, size), floor, ceiling)
     lost = cell_means(guess - guided.applied(planes), CELL)
-    planes, distinct = resize(planes, Size.of(cells.shape)), fade(unexplained, *DISTINCT)
+    planes = resize(planes, Size.of(cells.shape))
+    distinct = fade(unexplained, *DISTINCT)
     # Where colour cannot tell the sides apart, the filter would only blur the outline, so the guess is put back.
     planes[:, 3:] += blur(lost, 0.7) * (1 - distinct.maximum(furry))
     return Outlines(sides, softness, planes, softness.maximum(distinct), blur(cell_means(floor, CELL), 0.7))

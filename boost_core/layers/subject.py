@@ -7,10 +7,10 @@ from torch import Tensor
 
 from ..ops import blur, dilate, erode, filled, ramp
 
-# As shares of the short side: how far a depth map's outline may lie outside the subject, and inside it.
-FAT, THIN = 0.035, 0.012
-# As shares of the range: a depth has been corrected by this much, or lies this far in front of the subject.
-CORRECTED, IN_FRONT = (0.01, 0.03), (0.07, 0.13)
+FAT = 0.035  # How far a map's outline may lie outside the subject, as a share of the short side.
+THIN = 0.012  # And inside it.
+CORRECTED = (0.01, 0.03)  # A depth that the matte moves by these shares of the range was wrong.
+IN_FRONT = (0.07, 0.13)  # What is nearer than the subject by these is no part of it.
 
 
 class Subject(NamedTuple):
@@ -23,7 +23,8 @@ class Subject(NamedTuple):
 def find_subject(depth: Tensor, matte: Tensor) -> Subject:
     fat, thin = (max(1, round(share * min(depth.shape[2:]))) for share in (FAT, THIN))
     inside = ramp(matte, 0.25, 0.75)
-    core, around = erode(ramp(matte, 0.7, 0.9), thin), dilate(ramp(matte, 0.1, 0.3), fat)
+    core = erode(ramp(matte, 0.7, 0.9), thin)
+    around = dilate(ramp(matte, 0.1, 0.3), fat)
     clear = torch.cat([1 - around, core])
     # A side with no clear place is guessed from all of it.
     clear.addcmul_(torch.cat([1 - inside, inside]), 1 - clear.amax((2, 3), keepdim=True))

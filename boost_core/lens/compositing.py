@@ -12,7 +12,7 @@ from torch import Tensor
 from ..ops import TINY, Box, Size
 from .light import Shoulder
 from .parts import SHARP_RADIUS, Parts
-from .slices import Slices, find_jobs, paint
+from .slices import Slices, find_tiles, paint
 from .surfaces import Surfaces, in_whole_tiles, place_of
 
 # Slices up to this radius, or all of a large picture's finest grid, are laid in the photo's own values. Under the
@@ -39,21 +39,24 @@ def blur_layers(parts: Parts, slices: Slices, shoulder: Shoulder, box: Box) -> T
     stages = {stage: list(run) for stage, run in groupby(slices.numbers, lambda number: _stage(slices, number))}
     grids = _grids(parts, shoulder, list(stages))
     runs = [(grid, range(run[0], run[-1] + 1)) for grid, run in zip(grids, stages.values(), strict=True)]
-    work = list(zip(stages, runs, find_jobs(runs, slices), strict=True))
-    while work[-1][0].in_front and not len(work[-1][2].listed):
+    work = list(zip(stages, runs, find_tiles(runs, slices), strict=True))
+    while work[-1][0].in_front and not len(work[-1][2].on_host):
         work.pop()
 
-    canvas, cell, is_expanded = _blank(grids[0]), grids[0].cell, work[0][0].expanded
-    for stage, (grid, _), jobs in work:
+    canvas = _blank(grids[0])
+    cell = grids[0].cell
+    is_expanded = work[0][0].expanded
+    for stage, (grid, _), chosen in work:
         if is_expanded != stage.expanded:
             is_expanded = stage.expanded
             (shoulder.expand if is_expanded else shoulder.compress)(canvas)
         # Behind the focus each grid is finer than the last, so the canvas grows; in front, it is at full size.
         if grid.cell < cell:
             coarse = Size(*(-(-side // cell) for side in box.size))
-            canvas, cell = _enlarged(canvas, coarse, cell // grid.cell, in_whole_tiles(grid.size)), grid.cell
+            canvas = _enlarged(canvas, coarse, cell // grid.cell, in_whole_tiles(grid.size))
+            cell = grid.cell
         layer = canvas if grid.cell == cell else _blank(grid)
-        paint(layer, grid, jobs, slices, box)
+        paint(layer, grid, chosen, slices, box)
         if layer is not canvas:
             over = _enlarged(layer, grid.size, grid.cell, Size.of(canvas.shape))
             canvas = over.addcmul_(canvas, 1 - over[:, -1:])

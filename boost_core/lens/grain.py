@@ -16,13 +16,13 @@ MAX_BLOCKS = 64
 # It is what this share of them, the flattest, hold. Clipped blocks have none, and do not count.
 FLATTEST = 0.2
 UNCLIPPED = (0.03, 0.95)
-# Anything weaker than the first is the rounding to eight bits, and anything stronger than the second is texture.
-MIN_STRENGTH, MAX_STRENGTH = 0.3 / 255, 0.04
+MIN_STRENGTH = 0.3 / 255  # Anything weaker is the rounding to eight bits.
+MAX_STRENGTH = 0.04  # Anything stronger is texture.
 # Grain is what a blur of this sigma removes. Its coarseness is matched among white noise under these blurs.
 SIGMA = 1.2
 COARSENESS = (0.3, 0.5, 0.7, 1.0)
-# New grain is pieced together from squares of the first side, out of a sheet of the second.
-SQUARE, SHEET = 32, 384
+SQUARE = 32  # New grain is pieced together from squares of this side...
+SHEET = 384  # ...out of one sheet of this.
 
 
 class Grain(NamedTuple):

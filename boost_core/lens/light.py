@@ -20,18 +20,21 @@ SHOULDER_POINTS = 4096
 CLIPPED = (0.85, 0.97)
 # Lamps are looked for at this long side. In its pixels: how far a glow reaches, and how far its surroundings.
 LAMP_SIDE = 1024
-GLOW_SIGMA, SURROUNDINGS_SIGMA = 3, 14
+GLOW_SIGMA = 3
+SURROUNDINGS_SIGMA = 14
 # A light stops being one as its surroundings' clipped share, or their linear brightness, rises through these.
 CLIPPED_SHARES = (0.1, 0.3)
 SURROUNDINGS = (0.2, 0.5)
 # A lamp has lost this many times the light of its glow, up to this many times white...
-GLOW_GAIN, MAX_LAMP = 20.0, 40.0
+GLOW_GAIN = 20.0
+MAX_LAMP = 40.0
 # ...if its core is burnt out in every channel, unlike a lit wall's...
 BURNT = (0.5, 0.8)
 # ...and the picture is this dark far around it. By day such spots are sky between leaves, which the shoulder serves.
-NIGHT, NIGHT_SIGMA = (0.07, 0.14), 120
-# A burnt-out core takes the hue of pixels whose brightest channel rises through these. Its own counts for this much.
-RIM, CORE_WEIGHT = (0.5, 0.9), 0.15
+NIGHT = (0.07, 0.14)
+NIGHT_SIGMA = 120
+RIM = (0.5, 0.9)  # A burnt-out core takes the hue of pixels whose brightest channel rises through these.
+CORE_WEIGHT = 0.15  # Its own hue counts for this much.
 
 
 class Shoulder(NamedTuple):
@@ -95,7 +98,8 @@ def find_lights(linear: Tensor) -> Lights:
     """From a small copy of the picture's RGB light."""
     spots = smoothstep(linear.amax(1, keepdim=True), *CLIPPED)
     # The first pixel around a spot is its antialiasing, which white paint has too.
-    outside, halo = 1 - dilate(spots, 1), dilate(spots, 2 * GLOW_SIGMA)
+    outside = 1 - dilate(spots, 1)
+    halo = dilate(spots, 2 * GLOW_SIGMA)
     ring = outside * halo
     around = masked_blur(linear, 1.001 * outside - ring, SURROUNDINGS_SIGMA)
     is_light = fade(blur(spots, SURROUNDINGS_SIGMA), *CLIPPED_SHARES) * fade(
@@ -106,7 +110,8 @@ def find_lights(linear: Tensor) -> Lights:
     rim = smoothstep(linear.amax(1, keepdim=True), *RIM) * (1 - burnt) + CORE_WEIGHT * burnt
     nearby = blur(torch.cat([(linear - around).clamp_(min=0) * ring, linear * rim, burnt, spots], 1), 2 * GLOW_SIGMA)
     glow, tint, core, area = nearby.add_(TINY).split([3, 3, 1, 1], 1)
-    glow, core = glow / (area + 1e-4), core / (area + 1e-4)
+    glow = glow / (area + 1e-4)
+    core = core / (area + 1e-4)
     lost = GLOW_GAIN * glow * smoothstep(core, 0.05, 0.4)
     lost = lost * (MAX_LAMP / (lost.amax(1, keepdim=True) + TINY)).clamp(max=1)
     is_night = fade(blur(linear.mean(1, keepdim=True), NIGHT_SIGMA), *NIGHT)

@@ -16,8 +16,8 @@ HIDDEN_SHARE = 2e-3
 SEE_THROUGH = (1.5, 2.5)
 # Behind a blurred foreground, the far side is guessed until it covers these shares of a pixel.
 SLIVERS = (0.3, 0.7)
-# As a matte rises through the first, a pixel's far part is the subject too; through the second, its near part is.
-SOLID, PRESENT = (0.98, 1), (0, 0.004)
+SOLID = (0.98, 1)  # As a matte rises through these, a pixel's far part is the subject too.
+PRESENT = (0, 0.004)  # Through these, its near part is.
 
 
 class Parts(NamedTuple):

@@ -11,7 +11,8 @@ from torch import Tensor
 from ..ops import TINY, Size
 
 # Slices are blurred in tiles of this many cells a side. A grid has a margin for the widest blur around it.
-TILE, MARGIN = 64, 16
+TILE = 64
+MARGIN = 16
 # What a tile holds is noted in blocks, of which both are a whole number.
 BLOCK = 8
 # Slices are a pixel of radius apart, or this share of their radius if that is more. Pixels blend the two nearest.
@@ -80,7 +81,9 @@ class Surfaces:
         halves += starts.view(blocks.height, 1, blocks.width).repeat_interleave(BLOCK, 2)
         found.view(-1).scatter_(0, halves.flatten(), True)
         around = math.ceil(reach / BLOCK)
-        start, side, step = MARGIN // BLOCK - around, TILE // BLOCK + 2 * around, TILE // BLOCK
+        start = MARGIN // BLOCK - around
+        side = TILE // BLOCK + 2 * around
+        step = TILE // BLOCK
         windows = found[start:, start:, 1:-1].unfold(0, side, step).amax(3).unfold(1, side, step).amax(3)
         return windows.unfold(2, 3, 2).any(3).movedim(2, 0)
 

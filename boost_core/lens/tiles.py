@@ -16,8 +16,8 @@ from .rendering import Renderer
 from .scene import Scene
 from .surfaces import TILE
 
-# A tile's side: on a CPU small enough that its memory is reused, on a GPU enough for 4K at once.
-CPU_SIDE, GPU_SIDE = 768, 3840
+CPU_SIDE = 768  # A tile's side: small enough that its memory is reused.
+GPU_SIDE = 3840  # Enough for 4K at once.
 # Its margin holds the largest disc; or this many, with what a blurred foreground's edge sees behind it.
 MARGIN_RADII = 1.3
 # It is at least this many margins wide, or most of the work would be done twice.

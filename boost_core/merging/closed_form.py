@@ -73,7 +73,8 @@ def _match_moments(both: Tensor, grid: Size, sigma: float) -> Tensor:
 
 def _edges_kept(slopes: Tensor, grid: Size, image_side: int) -> Tensor:
     """A patch may add edges, never erase them: a network that sees only blur or glare melts what it cannot place."""
-    size, (before, after) = Size.of(slopes.shape), slopes.split(1, 1)
+    size = Size.of(slopes.shape)
+    before, after = slopes.split(1, 1)
     lost = before.sub(dilate(after, max(1, round(EDGE_SEARCH * image_side))), alpha=MARGIN).clamp(min=0)
     energies = torch.cat([lost.square(), before.square().addcmul(after, after)], 1)
     lost, present = blur(resize(energies, grid), DISTRUST_SIGMA * min(grid)).split(1, 1)

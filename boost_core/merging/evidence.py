@@ -10,10 +10,10 @@ from ..ops import blur, dilate, ramp, rise, smoothstep, span_of
 
 # Shading and slopes, which survive a blur of this sigma, are neither edges nor steps.
 SHADING_SIGMA = 8
-# The photo has an edge from this contrast between neighbouring pixels, up to this many pixels from a patch's step.
-PHOTO_EDGES, PHOTO_EDGE_REACH = (0.002, 0.008), 2
-# The base has a step from this slope, in ranges a pixel. A patch may move it by this many pixels.
-BASE_STEPS, BASE_STEP_REACH = (0.002, 0.007), 16
+PHOTO_EDGES = (0.002, 0.008)  # The photo has an edge from this contrast between neighbouring pixels.
+PHOTO_EDGE_REACH = 2  # A patch's step may lie this many pixels from it.
+BASE_STEPS = (0.002, 0.007)  # The base has a step from this slope, in ranges a pixel.
+BASE_STEP_REACH = 16  # A patch may move it by this many pixels.
 
 
 def evidence(colour: Tensor, base: Tensor) -> Tensor:

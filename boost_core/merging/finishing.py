@@ -18,7 +18,8 @@ from .own_base import onto_own
 def finish(draft: Draft, picture: Tensor, finder: OutlineFinder | None) -> Boosted:
     """`picture` is as the network was shown it. Without a `finder`, the map is only enlarged."""
     size = Size.of(picture.shape)
-    values, origin = draft.values, draft.origin.to(draft.values.device)
+    values = draft.values
+    origin = draft.origin.to(draft.values.device)
     if draft.has_patches:
         values = _within_the_whole_view(values, origin)
     values, origin = (to_inverse_depth(each, draft.kind, origin) for each in (values, origin))
@@ -26,7 +27,8 @@ def finish(draft: Draft, picture: Tensor, finder: OutlineFinder | None) -> Boost
         raise DepthBoostError("The network returned NaN or infinite depth. Set its precision to float32.")
     full = snap(values, picture, finder) if finder else resize_depth(values, size)
     if draft.own is not None:
-        full, origin = onto_own(draft, full), draft.own
+        full = onto_own(draft, full)
+        origin = draft.own
     result = full[0, 0].cpu()
     return Boosted(result, quantiles_of(result), Origin(origin.cpu(), is_own=draft.own is not None))
 

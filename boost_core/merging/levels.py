@@ -21,7 +21,8 @@ from .own_base import detail_only
 from .terraces import without_terraces
 
 # Patches merged in one call. On a CPU, one at a time stays in the cache.
-CPU_BATCH, GPU_BATCH = 1, 32
+CPU_BATCH = 1
+GPU_BATCH = 32
 # They hold no more pixels than this between them, which takes about half a gigabyte.
 BATCH_PIXELS = 7_000_000
 # A level's change fades out over this many times its crossover, so the base keeps the scene's layout.
@@ -30,11 +31,13 @@ REACH = 5
 
 def merge(picture: Tensor, estimates: Estimates, merger: Merger, base: Draft | None = None) -> Draft:
     """Without a base, the plan's first level, the whole view, is the base."""
-    plan, levels = estimates.plan, estimates.plan.levels
+    plan = estimates.plan
+    levels = estimates.plan.levels
     maps = iter(estimates.maps)
     if base is None:
         whole = resize_depth(_cleaned(next(maps), estimates.kind), levels[0].canvas)
-        base, levels = Draft(whole, whole, estimates.kind, replace(plan, levels=())), levels[1:]
+        base = Draft(whole, whole, estimates.kind, replace(plan, levels=()))
+        levels = levels[1:]
     elif base.own is None and (base.kind == "depth") != (estimates.kind == "depth"):
         raise DepthBoostError(
             f"The base holds {base.kind}, but the patches hold {estimates.kind}. Use one backend for every step."
@@ -55,13 +58,14 @@ def merge_level(
     """
     # The device is the estimates', which is known only once the first has arrived.
     first = next(maps)
-    maps, device = chain([first], maps), first.device
+    maps = chain([first], maps)
+    device = first.device
     base = resize_depth(base.to(device), level.canvas)
     colour = view(picture, level.canvas, device)
     # The weighted rises down and across, and their weight.
     sums = base.new_zeros(1, 3, *level.canvas)
     for patches in _batches(level, CPU_BATCH if device.type == "cpu" else GPU_BATCH):
-        windows = [(..., patch.box.rows, patch.box.columns) for patch in patches]
+        windows = [patch.box.window for patch in patches]
         bases, colours = (torch.cat([whole[window] for window in windows]) for whole in (base, colour))
         batch = PatchBatch(bases, bases, colours, level.crossover, min(level.canvas))
         # With two passes, a patch's detail is their double estimate.

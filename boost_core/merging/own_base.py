@@ -59,7 +59,8 @@ def detail_only(level: Level) -> Level:
 
 def onto_own(draft: Draft, boosted: Tensor) -> Tensor:
     """Adds what boosting changed to the full-size map, except on steps that it already has sharper."""
-    size, working = Size.of(boosted.shape), Size.of(draft.values.shape)
+    size = Size.of(boosted.shape)
+    working = Size.of(draft.values.shape)
     own = resize_depth(draft.origin.to(boosted.device), size)
     span = span_of(own)
 
@@ -77,10 +78,12 @@ def _sharp_steps(depth: Tensor, span: Tensor) -> Tensor:
 
 def _without_brush_edges(depth: Tensor, picture: Tensor, finder: OutlineFinder) -> Tensor:
     """Moves painted steps onto the photo's outlines, and leaves them soft, for patches to replace."""
-    size, painted = Size.of(picture.shape), _painted(depth, picture)
+    size = Size.of(picture.shape)
+    painted = _painted(depth, picture)
     if painted is None:
         return depth
-    depth, sigma = resize_depth(depth, size), BRUSH_SIGMA * min(size)
+    depth = resize_depth(depth, size)
+    sigma = BRUSH_SIGMA * min(size)
     # The outline network takes a hard, smooth step for a right one.
     moved = snap(blur(depth, sigma / 2), picture, finder)
     return depth.lerp(blur(moved, sigma / 2), resize(painted, size))
@@ -100,7 +103,7 @@ def _painted(depth: Tensor, picture: Tensor) -> Tensor | None:
     usual = blur(torch.hypot(colour_down, colour_across).amax(1, keepdim=True), USUAL_SIGMA)
     on_edge = smoothstep(contrast / (usual + FAINT_CONTRAST), *EDGE_RATIOS)
     support = masked_blur(on_edge, steps, SUPPORT_SIGMA * min(grid))
-    # A render's outline has stretches with no contrast at all, so the whole map has a say too.
+    # A render's outline has stretches with no contrast at all, so the whole map counts too.
     overall = (on_edge * steps).sum() / steps.sum()
     painted = steps * (1 - smoothstep(support.lerp(overall, 0.5), *SUPPORTS))
     if not painted.any():

@@ -17,7 +17,7 @@ def with_strength(
     maps: Sequence[DepthMap], strength: float, masks: Sequence[Tensor] = (), device: torch.device | None = None
 ) -> list[Boosted]:
     """From the map that boosting started from, at 0, to the boosted one, at 1. Masks are (1, 1, h, w) in 0..1."""
-    Boosting(strength=strength)
+    Boosting.check(strength=strength)
     limits = one_each(masks or [None], len(maps), "masks")
     return [
         _weakened(depth, strength, mask, device or torch.device("cpu"))

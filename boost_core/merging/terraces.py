@@ -30,7 +30,8 @@ def without_terraces(raw: Tensor) -> Tensor:
 
 def without_levels(depth: Tensor) -> Tensor:
     """An 8-bit map, (1, 1, H, W), with smooth slopes however wide their terraces. Any other map is left alone."""
-    size, (least, most) = Size.of(depth.shape), LEVEL_COUNTS
+    size = Size.of(depth.shape)
+    least, most = LEVEL_COUNTS
     levels = depth.flatten()[:: max(1, size.area >> 16) | 1].unique()
     if not least <= len(levels) <= most:
         return depth
@@ -39,9 +40,11 @@ def without_levels(depth: Tensor) -> Tensor:
     heights = torch.where(
         heights > max(MAX_LEVEL_SHARE * span_of(levels).item(), 1 / 254), heights.min() / 1000, heights
     )
-    height, result = heights[torch.bucketize(depth, (levels[1:] + levels[:-1]) / 2, out_int32=True)], depth
+    height = heights[torch.bucketize(depth, (levels[1:] + levels[:-1]) / 2, out_int32=True)]
+    result = depth
     for sigma in LEVEL_SIGMAS:
-        smooth, cell = blur(depth, sigma), round(sigma)
+        smooth = blur(depth, sigma)
+        cell = round(sigma)
         errors = F.max_pool2d((smooth - depth).abs_().div_(height), cell, ceil_mode=True)
         result = result.lerp(smooth, resize(fade(dilate(errors, 2), *LEVEL_ERRORS), size))
     return result

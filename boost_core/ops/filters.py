@@ -17,9 +17,8 @@ KNOWN_SHARE = 0.05
 # A GPU spends longer starting a small operation than doing it. It blurs with all taps at once, if that makes no more
 # values than this.
 VALUES_AT_ONCE = 1 << 24
-# CUDA refuses to shrink by about 94 times at once, or half of that bicubically. Past the first, the last stage is by
-# the second.
-MAX_SHRINKING, STAGE = 32, 8
+MAX_SHRINKING = 32  # CUDA refuses to shrink by about 94 times at once, or half of that bicubically.
+STAGE = 8  # Past that limit, shrinking ends with a stage of this many times.
 
 
 def resize(values: Tensor, size: Size) -> Tensor:
@@ -72,7 +71,8 @@ def erode(values: Tensor, radius: int) -> Tensor:
 
 def _by_doubling(extreme: Callable[[Tensor, Tensor], Tensor], values: Tensor, radius: int) -> Tensor:
     """In a number of steps that grows with the logarithm of the radius. A CPU's pooling is many times slower."""
-    values, side = pad(values, radius), 2 * radius + 1
+    values = pad(values, radius)
+    side = 2 * radius + 1
     for axis in (2, 3):
         covered = 1
         while covered < side:
@@ -190,14 +190,16 @@ def span_of(values: Tensor) -> Tensor:
 
 def stretch(values: Tensor) -> Tensor:
     """Each map from 0 to 1; a flat one becomes 0."""
-    least, most = values.amin((-2, -1), keepdim=True), values.amax((-2, -1), keepdim=True)
+    least = values.amin((-2, -1), keepdim=True)
+    most = values.amax((-2, -1), keepdim=True)
     return (values - least).div_((most - least).clamp(min=TINY))
 
 
 def fit(values: Tensor, target: Tensor, weights: Tensor | None = None) -> Tensor:
     """Each map under the scale and shift that bring it closest to its target, by weighted least squares."""
     weights = torch.ones_like(values) if weights is None else weights / (mean(weights) + TINY)
-    centred, level = values - mean(values * weights), mean(target * weights)
+    centred = values - mean(values * weights)
+    level = mean(target * weights)
     return level + centred * mean(centred * (target - level) * weights) / (mean(centred.square() * weights) + TINY**2)
 
 

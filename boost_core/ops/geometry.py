@@ -79,12 +79,14 @@ class Box(NamedTuple):
 
     def around(self, other: "Box") -> "Box":
         """The least box that holds both."""
-        top, left = min(self.top, other.top), min(self.left, other.left)
+        top = min(self.top, other.top)
+        left = min(self.left, other.left)
         return Box(top, left, max(self.bottom, other.bottom) - top, max(self.right, other.right) - left)
 
     def mapped(self, source: Size, target: Size) -> "Box":
         """The same part of the picture on a grid of another size; never empty."""
-        down, across = target.height / source.height, target.width / source.width
+        down = target.height / source.height
+        across = target.width / source.width
         top = min(round(self.top * down), target.height - 1)
         left = min(round(self.left * across), target.width - 1)
         return Box(top, left, max(1, round(self.bottom * down) - top), max(1, round(self.right * across) - left))

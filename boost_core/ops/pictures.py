@@ -6,7 +6,7 @@ faster than floats, and the same photo then gives the same plan whether it came 
 
 import copy
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -23,7 +23,8 @@ Array = np.ndarray | Tensor
 # Highlights may pass white, but an average this far past it is another scale.
 MAX_MEAN = 4
 # Resampling rings a little below black; this share of values this far below it is another scale.
-FAR_BELOW_BLACK, MAX_NEGATIVE_SHARE = -0.25, 0.005
+FAR_BELOW_BLACK = -0.25
+MAX_NEGATIVE_SHARE = 0.005
 # Generators and resamplers leave an opaque alpha a little short of 255.
 OPAQUE = 250
 
@@ -131,8 +132,10 @@ def to_picture(image: Tensor) -> Tensor:
 
 def _to_eight_bits(colour: Tensor) -> Tensor:
     check_levels(colour, "image")
-    converted, rows = torch.empty(colour.shape, dtype=torch.uint8, device=colour.device), strip_rows(colour)
-    total, negative = 0.0, 0.0
+    converted = torch.empty(colour.shape, dtype=torch.uint8, device=colour.device)
+    rows = strip_rows(colour)
+    total = 0.0
+    negative = 0.0
     for source, target in zip(colour.split(rows), converted.split(rows), strict=True):
         strip = as_unit_floats(source)
         least, most = check_finite(strip, "image")
@@ -163,7 +166,8 @@ class Pictures(Sequence[Tensor]):
     def on(self, device: torch.device) -> "Pictures":
         """The same batch, converted on `device` if it has room."""
         moved = copy.copy(self)
-        moved._home, moved._latest = home_of(self.size, device), None
+        moved._home = home_of(self.size, device)
+        moved._latest = None
         return moved
 
     def resident(self, index: int) -> Tensor:
@@ -181,9 +185,6 @@ class Pictures(Sequence[Tensor]):
 
     def __getitem__(self, index: int) -> Tensor:  # type: ignore[override]
         return self._converted(index)[1]
-
-    def __iter__(self) -> Iterator[Tensor]:
-        return (self[index] for index in range(len(self)))
 
     def alpha(self, index: int) -> Tensor | None:
         """uint8 (1, 1, H, W), or None if the image is opaque."""

@@ -3,7 +3,7 @@
 from torch import Tensor
 
 from ..errors import check_range
-from .geometry import Size
+from .geometry import Box, Size
 from .pictures import Array
 
 # A point's value is the median over this share of the short side around it, so a click on an edge picks one side.
@@ -19,5 +19,4 @@ def value_at(values: Tensor, point: tuple[float, float]) -> float:
     for name, share in zip("xy", point, strict=True):
         check_range(f"the point's {name}", share, 0, 1)
     x, y = (round(share * (side - 1)) for share, side in zip(point, size[::-1], strict=True))
-    radius = round(POINT_SHARE * min(size))
-    return values[max(0, y - radius) : y + radius + 1, max(0, x - radius) : x + radius + 1].median().item()
+    return values[Box(y, x, 1, 1).grown(round(POINT_SHARE * min(size)), size).window].median().item()

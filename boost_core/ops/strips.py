@@ -38,7 +38,8 @@ def in_strips(operator: Callable[..., Tensor], values: Tensor, *others: Tensor, 
         return operator(values, *others)
     result = torch.empty_like(values)
     for start in range(0, length, rows):
-        first, count = max(0, start - margin), min(rows, length - start)
+        first = max(0, start - margin)
+        count = min(rows, length - start)
         parts = (whole.narrow(axis, first, min(length, start + rows + margin) - first) for whole in (values, *others))
         result.narrow(axis, start, count).copy_(operator(*parts).narrow(axis, start - first, count))
     return result

@@ -55,6 +55,10 @@ class Options:
         return [known[name] for name in names or known]
 
     @classmethod
+    def check(cls, **values: Any) -> None:
+        cls(**values)
+
+    @classmethod
     def among(cls: type[Group], values: Mapping[str, Any]) -> Group:
         """From whichever of its settings are among these values."""
         return cls(**{each.name: values[each.name] for each in fields(cls) if each.name in values})

@@ -59,7 +59,7 @@ class Aperture:
     rim: float = Lens.rim
 
     def __post_init__(self) -> None:
-        Lens(**vars(self))
+        Lens.check(**vars(self))
 
 
 @dataclass(frozen=True)

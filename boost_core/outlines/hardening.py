@@ -21,6 +21,7 @@ def harden(depth: Tensor, radius: int = 3, span: float | None = None) -> Tensor:
 
 def _harden(depth: Tensor, span: float, radius: int) -> Tensor:
     far, near, certainty = find_steps(depth, span, radius)
-    below, above = depth - erode(depth, 1), dilate(depth, 1) - depth
+    below = depth - erode(depth, 1)
+    above = dilate(depth, 1) - depth
     on_ramp = (certainty > 0.5) & (below.minimum(above) > RAMP_SHARE * (below + above))
     return torch.where(on_ramp, torch.where(2 * depth > far + near, near, far), depth)

@@ -19,76 +19,88 @@ from ..ops import (
     strips_of,
     view,
 )
-from .sides import CELL, RULE_CHANNELS, SIDE_RULE, OutlineFinder, Sides
-from .tiles import find_rule
+from .sides import CELL, CLASSIFIER_CHANNELS, ON_OUTLINE, SIDE_CLASSIFIER, OutlineFinder, Sides
+from .tiles import find_classifier
 
-# The coarse network looks at these short sides, at which the whole width of a fat outline is in its sight.
+# The coarse network runs at these short sides, at which the whole width of a fat outline is in its sight.
 COARSE_SIDES = (136, 168)
-# The fine one looks at half size and at full size, and at further octaves down to this, below which no strand shows.
+# The fine one runs at half size and at full size, and at further octaves down to this, below which no strand shows.
 STRAND_SIDE = 400
 # In log odds, how much worse it is for the coarse network to cut into a subject than to leave it fat. For `holes`.
 CAUTION = 1.7
-# A photo of more pixels than this is seen at half size. The rule is still applied to every pixel.
+# A photo of more pixels than this is classified at half size, and that is applied to every pixel.
 FULL_SIZE_PIXELS = 2_500_000
-# At a coarse size a table's top looks like a step, so a coarse look counts only around what it finds grossly wrong:
+# At a coarse size a table's top looks like a step, so a coarse scale counts only around what it finds far wrong:
 # a patch of about this sigma that it pushes back by this share of the range, and this many pixels around that.
-GROSS_SIGMA, GROSS_ERRORS, GROSS_REACH = 2, (0.07, 0.17), 8
+GROSS_SIGMA = 2
+GROSS_ERRORS = (0.07, 0.17)
+GROSS_REACH = 8
 # There it replaces the finer map wherever it moves a pixel by this share of the range.
 MOVED = (0.01, 0.05)
 # It pushes no pixel back that is more than this many from the far side.
 DRAIN_REACH = 24
 # On real photos the network is surer than it should be. Its logits are scaled down by this, which keeps hair soft, and
-# its rule applies only as its own weight rises through these.
+# its classifier applies only as its own weight rises through these.
 SIDE_CONFIDENCE = 0.5
 SURE = (0.3, 1.0)
-# The photo is sharp where a blur of this sigma divides the energy of its edges by this much, within that many cells.
-SOFTENING_SIGMA, SHARP, SHARPNESS_SIGMA = 2, (1.65, 2.15), 4
+SOFTENING_SIGMA = 2  # The photo is sharp where a blur of this sigma...
+SHARP = (1.65, 2.15)  # ...divides the energy of its edges by this much...
+SHARPNESS_SIGMA = 4  # ...within this many cells.
 
 
 @torch.no_grad()
 def snap(depth: Tensor, picture: Tensor, finder: OutlineFinder) -> Tensor:
     """(1, 1, h, w) to the picture's size."""
-    size, least, span = Size.of(picture.shape), depth.min(), span_of(depth)
-    fine = _fine_sizes(size)
-    coarse = [size.scaled(side / min(size), CELL) for side in COARSE_SIDES if side < min(fine[0])]
-    depth = (depth - least) / span
-    if depth[0].numel() > size.area:
-        depth = resize(depth, size)
-    if (earlier := coarse + fine[:-1]) and depth[0].numel() < earlier[-1].area:
-        depth = resize_depth(depth, fine[-1])
-    colour = view(picture, fine[-1], depth.device).contiguous()
-    for look in coarse:
-        small, small_colour = resize(depth, look), resize(colour, look)
-        rule = find_rule(small, small_colour, finder, SIDE_RULE, coarse=True)
-        depth = coarsely_snapped(depth, small, small_colour, rule, cautious=True)
-    colours = [resize(colour, look) for look in fine]
-    sharpness = _sharpness(colours[0])
-    for look, small_colour in zip(fine, colours, strict=True):
-        is_last = look is fine[-1]
-        small = resize_depth(depth, look) if is_last else resize(depth, look)
-        rule = find_rule(small, small_colour, finder, SIDE_RULE)
-        rule[:, 2:3] *= resize(sharpness, Size.of(rule.shape))
-        if not is_last:
-            depth = coarsely_snapped(depth, small, small_colour, rule)
-
+    size = Size.of(picture.shape)
+    least = depth.min()
+    span = span_of(depth)
+    depth, classifier = _from_coarse_to_fine((depth - least) / span, picture, finder)
     # Where the network sees a smaller copy, its steps are made as many times steeper, to stay a few pixels wide.
-    steepness = SIDE_CONFIDENCE * size.height / fine[-1].height
+    steepness = SIDE_CONFIDENCE * size.height / (CELL * classifier.shape[2])
     result = resize_depth(depth, size)
-    for box in strips_of(size, RULE_CHANNELS, depth.device):
-        rows, strip = box.rows, resized_part(rule, size, box)
-        values = result[:, :, rows]
-        sides = Sides.of(strip, values, picture[:, :, rows].to(depth.device).contiguous() / 255)
+    for box in strips_of(size, CLASSIFIER_CHANNELS, depth.device):
+        values = result[box.window]
+        colour = picture[box.window].to(depth.device).contiguous() / 255
+        sides = Sides.of(resized_part(classifier, size, box), values, colour)
         sides = sides._replace(logit=steepness * sides.logit, on_outline=smoothstep(sides.on_outline, *SURE))
-        result[:, :, rows] = least.addcmul(sides.mixed(values), span)
+        result[box.window] = least.addcmul(sides.mixed(values), span)
     return result
 
 
-def coarsely_snapped(depth: Tensor, small: Tensor, colour: Tensor, rule: Tensor, cautious: bool = False) -> Tensor:
-    """`depth` with the moves that `rule` makes on `small`, its coarser copy.
+def _from_coarse_to_fine(depth: Tensor, picture: Tensor, finder: OutlineFinder) -> tuple[Tensor, Tensor]:
+    """The map, snapped at every scale but the finest; and the classifier of that one."""
+    size = Size.of(picture.shape)
+    *fine, finest = _fine_sizes(size)
+    coarse = [size.scaled(side / min(size), CELL) for side in COARSE_SIDES if side < min([*fine, finest][0])]
+    if depth[0].numel() > size.area:
+        depth = resize(depth, size)
+    if coarse + fine and depth[0].numel() < (coarse + fine)[-1].area:
+        depth = resize_depth(depth, finest)
+    colour = view(picture, finest, depth.device).contiguous()
+    sharpness = _sharpness(resize(colour, [*fine, finest][0]))
+
+    def classified(small: Tensor, small_colour: Tensor, is_coarse: bool = False) -> Tensor:
+        classifier = find_classifier(small, small_colour, finder, SIDE_CLASSIFIER, is_coarse)
+        if not is_coarse:
+            classifier[:, ON_OUTLINE] *= resize(sharpness, Size.of(classifier.shape))
+        return classifier
+
+    for scale in coarse + fine:
+        small, small_colour = (resize(each, scale) for each in (depth, colour))
+        classifier = classified(small, small_colour, scale in coarse)
+        depth = coarsely_snapped(depth, small, small_colour, classifier, cautious=scale in coarse)
+    return depth, classified(resize_depth(depth, finest), colour)
+
+
+def coarsely_snapped(
+    depth: Tensor, small: Tensor, colour: Tensor, classifier: Tensor, cautious: bool = False
+) -> Tensor:
+    """`depth` with the moves that `classifier` makes on `small`, its coarser copy.
 
     cautious: it only pushes back, and only what it is sure of.
     """
-    sides, size = Sides.of(resize(rule, Size.of(small.shape)), small, colour), Size.of(depth.shape)
+    sides = Sides.of(resize(classifier, Size.of(small.shape)), small, colour)
+    size = Size.of(depth.shape)
     if cautious:
         snapped = sides._replace(logit=sides.logit + CAUTION).mixed(small).minimum(small)
     else:
@@ -107,7 +119,8 @@ def _without_pits(snapped: Tensor, before: Tensor) -> Tensor:
     At a coarse size an eye is a few pixels from the outline, and may have the background's colour.
     """
     # Upside down, since a GPU dilates in one operation and erodes in three.
-    drained, limit = -before, -snapped
+    drained = -before
+    limit = -snapped
     for _ in range(DRAIN_REACH):
         drained = dilate(drained, 1).minimum(limit)
     return -drained

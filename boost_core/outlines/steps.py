@@ -21,7 +21,8 @@ def find_steps(depth: Tensor, span: Tensor | float, radius: int = RADIUS) -> tup
     further = round(radius * WIDE_RADIUS / RADIUS) - radius
     # A slope that carries on to one side is a slope, even if it meets a plateau or the border on the other.
     beyond = dilate(extremes, further).sub_(extremes).amax(1, keepdim=True)
-    far, near = -extremes[:, :1], extremes[:, 1:]
+    far = -extremes[:, :1]
+    near = extremes[:, 1:]
     height = near - far
     share = height / height.add(beyond, alpha=2).add_(TINY)
     return far, near, smoothstep(share, *STEP_SHARES).mul_(smoothstep(height.div_(span), *STEP_HEIGHTS))

@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from ..ops import TINY, Size, blur, cell_means, dilate, smoothstep
-from .sides import BLOCK, CELL, RULE_CHANNELS, OutlineFinder, rule_of
+from .sides import BLOCK, CELL, CLASSIFIER_CHANNELS, ON_OUTLINE, OutlineFinder, classifier_of
 from .steps import find_steps
 
 # In cells: a tile's side, and how far neighbours overlap, which is about what the network sees around a cell.
@@ -20,8 +20,10 @@ STEP_REACH = 12
 GPU_BATCH = 32
 
 
-def find_rule(depth: Tensor, colour: Tensor, finder: OutlineFinder, channels: slice, coarse: bool = False) -> Tensor:
-    """One of the network's rules for a whole map, whose sides are whole cells. Away from steps it does not apply.
+def find_classifier(
+    depth: Tensor, colour: Tensor, finder: OutlineFinder, channels: slice, coarse: bool = False
+) -> Tensor:
+    """One of the network's classifiers for a map whose sides are whole cells. Away from steps it does not apply.
 
     coarse: as the finder takes it.
     """
@@ -32,26 +34,27 @@ def find_rule(depth: Tensor, colour: Tensor, finder: OutlineFinder, channels: sl
     margins = [0, padded.width - cells.width, 0, padded.height - cells.height]
     inputs = F.pad(torch.cat([depth, colour], 1), [CELL * margin for margin in margins], mode="replicate")
     strides = Size(*(max(1, side - OVERLAP) for side in tile))
-    tiles, feather = _tiles(inputs, tile, strides, CELL), _feather(tile, depth.device)
+    tiles = _tiles(inputs, tile, strides, CELL)
+    feather = _feather(tile, depth.device)
 
     def weighed(batch: Tensor) -> Tensor:
         """With its weight as the last channel."""
         answer = finder(batch[:, :1], batch[:, 1:], coarse)
-        return F.pad(rule_of(answer, channels), (0, 0, 0, 0, 0, 1), value=1).mul_(feather)
+        return F.pad(classifier_of(answer, channels), (0, 0, 0, 0, 0, 1), value=1).mul_(feather)
 
     if depth.is_cpu:
-        total = depth.new_zeros(1, RULE_CHANNELS + 1, *padded)
+        total = depth.new_zeros(1, CLASSIFIER_CHANNELS + 1, *padded)
         occupied = _tiles(F.pad(wanted, margins), tile, strides).amax((2, 3, 4))
         for row, column in occupied.nonzero().tolist():
             _tiles(total, tile, strides)[row, column].add_(weighed(tiles[row, column][None])[0])
     else:
         # A GPU does every tile sooner than it could say which are needed.
-        rules = torch.cat([weighed(batch) for batch in tiles.flatten(0, 1).split(GPU_BATCH)])
-        total = F.fold(rules.flatten(1).T[None], padded, tile, stride=strides)
+        classifiers = torch.cat([weighed(batch) for batch in tiles.flatten(0, 1).split(GPU_BATCH)])
+        total = F.fold(classifiers.flatten(1).T[None], padded, tile, stride=strides)
     total = total[..., : cells.height, : cells.width]
-    rule = total[:, :-1] / (total[:, -1:] + TINY)
-    rule[:, 2:3].mul_(wanted)
-    return rule
+    classifier = total[:, :-1] / (total[:, -1:] + TINY)
+    classifier[:, ON_OUTLINE].mul_(wanted)
+    return classifier
 
 
 def near_steps(depth: Tensor) -> Tensor:

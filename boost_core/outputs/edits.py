@@ -16,7 +16,8 @@ from .strokes import snapped_stroke
 # Only the mask's surroundings are worked on: as far as its edge may move, and what colours are learnt from beyond that.
 MARGIN_REACHES = 3
 # The map's own step and the snapped stroke's edge may disagree by this share of the long side, or this many pixels.
-RIM_SHARE, RIM_PIXELS = 0.002, 3
+RIM_SHARE = 0.002
+RIM_PIXELS = 3
 # There a rise of this share of the range is a step.
 STEP_HEIGHT = 0.1
 # The edge runs along a step if the mask covers this much more of one side than of the other.
@@ -34,15 +35,18 @@ def edited(
     """The mask is (1, 1, h, w) in 0..1. With the photo's picture, its edge is snapped to the photo's outline first."""
     if picture is not None:
         depth.check_image(Size.of(picture.shape))
-    size, (far, near), mask = depth.size, depth.range(), resize(mask.cpu(), depth.size)
+    size = depth.size
+    far, near = depth.range()
+    mask = resize(mask.cpu(), depth.size)
     if not mask.any():
         return depth
-    span, reach = near - far + TINY, 0 if picture is None else edit.snap / 100 * min(size)
+    span = near - far + TINY
+    reach = 0 if picture is None else edit.snap / 100 * min(size)
     box = _box_around(mask[0, 0], round(MARGIN_REACHES * reach) + RIM_PIXELS)
-    values, mask = (each[..., box.rows, box.columns].to(device) for each in (depth.values[None, None], mask))
+    values, mask = (each[box.window].to(device) for each in (depth.values[None, None], mask))
     if picture is not None and reach:
         seen = box.mapped(size, Size.of(picture.shape))
-        part = picture[..., seen.rows, seen.columns]
+        part = picture[seen.window]
         mask = resize(snapped_stroke(mask, (values - far) / span, part, finder, reach / min(box.size)), box.size)
     # Every action turns a depth into `kept` times itself, plus `added`.
     kept = float(edit.action == "offset")
@@ -66,12 +70,8 @@ def edited(
 
 def _box_around(mask: Tensor, margin: int) -> Box:
     """Of what is painted in an (H, W) mask."""
-    limits = []
-    for painted in (mask.amax(1), mask.amax(0)):
-        first, last = painted.nonzero()[[0, -1], 0].tolist()
-        limits.append((max(0, first - margin), min(len(painted), last + 1 + margin)))
-    (top, bottom), (left, right) = limits
-    return Box(top, left, bottom - top, right - left)
+    (top, bottom), (left, right) = (mask.amax(axis).nonzero()[[0, -1], 0].tolist() for axis in (1, 0))
+    return Box(top, left, bottom + 1 - top, right + 1 - left).grown(margin, Size.of(mask.shape))
 
 
 def _without_rims(
@@ -82,11 +82,13 @@ def _without_rims(
         return result
     opacity = dilate(mask, radius)
     at_edge = opacity > 2 * erode(mask, radius) + 0.1
-    far, near = erode(values, 2 * radius), dilate(values, 2 * radius)
+    far = erode(values, 2 * radius)
+    near = dilate(values, 2 * radius)
     is_near = 2 * values > far + near
     masked_near, masked_far = (masked_blur(mask, side.float(), 2 * radius) for side in (is_near, ~is_near))
     along_step = at_edge & (near - far > STEP_HEIGHT * span) & ((masked_near - masked_far).abs() > ONE_SIDED * opacity)
-    hard, inside = harden(values, radius, span), is_near == (masked_near > masked_far)
+    hard = harden(values, radius, span)
+    inside = is_near == (masked_near > masked_far)
     return torch.where(along_step, hard.lerp(added.add(hard, alpha=kept), inside * opacity), result)
 
 
@@ -104,13 +106,19 @@ def _smoothed(values: Tensor, mask: Tensor, sigma: float) -> Tensor:
         return blur(weight * each, sigma * cells.width / size.width) / total
 
     total = blur(weight, sigma * cells.width / size.width) + TINY
-    mean_y, mean_x, mean_z = mean(y), mean(x), mean(z)
+    mean_y = mean(y)
+    mean_x = mean(x)
+    mean_z = mean(z)
     # Keeps a sliver of mask, which says nothing of the slope across it, level.
     damping = 1e-3 * (sigma / max(size)) ** 2 + 1e-7
-    yy, xx, xy = mean(y * y) - mean_y**2 + damping, mean(x * x) - mean_x**2 + damping, mean(x * y) - mean_x * mean_y
-    yz, xz = mean(y * z) - mean_y * mean_z, mean(x * z) - mean_x * mean_z
+    yy = mean(y * y) - mean_y**2 + damping
+    xx = mean(x * x) - mean_x**2 + damping
+    xy = mean(x * y) - mean_x * mean_y
+    yz = mean(y * z) - mean_y * mean_z
+    xz = mean(x * z) - mean_x * mean_z
     determinant = xx * yy - xy * xy
-    rise_down, rise_across = (yz * xx - xz * xy) / determinant, (xz * yy - yz * xy) / determinant
+    rise_down = (yz * xx - xz * xy) / determinant
+    rise_across = (xz * yy - yz * xy) / determinant
     constant = level + mean_z - rise_down * mean_y - rise_across * mean_x
     planes = resize(constant, size) + resize(rise_down, size) * down[:, None] + resize(rise_across, size) * across
     return planes.clamp_(*values.aminmax())

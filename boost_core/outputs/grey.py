@@ -45,7 +45,8 @@ def _dilate_round(values: Tensor, radius: int) -> Tensor:
 
 
 def _dilate_diagonally(values: Tensor, radius: int) -> Tensor:
-    values, covered = F.pad(values, (radius,) * 4, mode="replicate"), 1
+    values = F.pad(values, (radius,) * 4, mode="replicate")
+    covered = 1
     while step := min(covered, 2 * radius + 1 - covered):
         values = torch.maximum(values[..., step:, step:], values[..., :-step, :-step])
         covered += step

@@ -28,7 +28,8 @@ def to_mask(
         return inside(depth.normalised())
     depth.check_image(Size.of(picture.shape))
     snapped = snap(depth.normalised()[None, None].to(device), picture, finder)
-    layering, mask = Layering(picture, _light, snapped, None, finder, snapped.device), torch.empty(picture.shape[2:])
+    layering = Layering(picture, _light, snapped, None, finder, snapped.device)
+    mask = torch.empty(picture.shape[2:])
     for box in strips_of(Size.of(mask.shape), 4, snapped.device):
         alpha, far_depth, near_depth = layering.layers(box, _light(picture[..., box.rows, :].to(snapped.device)))
         mask[box.rows] = inside(far_depth).lerp(inside(near_depth), alpha)[0, 0].cpu()

@@ -88,7 +88,8 @@ def show_image(image: Tensor, size: Size) -> Tensor:
 
 def show_views(estimates: Estimates, size: Size) -> tuple[Tensor, Tensor]:
     """A double estimate's low and high view as the network saw them, before merging."""
-    maps, levels = list(estimates.maps), estimates.plan.levels
+    maps = list(estimates.maps)
+    levels = estimates.plan.levels
 
     def mosaic(level: Level, raws: list[Tensor]) -> Tensor:
         result = torch.zeros(*size, 3)

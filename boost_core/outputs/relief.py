@@ -22,7 +22,8 @@ RELIEF_HEIGHT = 0.15
 
 def to_height(depth: DepthMap, relief: Relief) -> Tensor:
     """(H, W) from 0, the lowest, to 1."""
-    values, wraps = depth.normalised(0), WRAPS[relief.wrap]
+    values = depth.normalised(0)
+    wraps = WRAPS[relief.wrap]
     if not relief.compression:
         return values.clamp_(0, 1)
     down, across = (rise(values, axis, wraps[axis]) for axis in (0, 1))
@@ -30,8 +31,11 @@ def to_height(depth: DepthMap, relief: Relief) -> Tensor:
     # The root's mean, squared: steps sway it little, and unlike a median it is not 0 when half the map is flat.
     knee = STEP_SLOPE * steepness[::SAMPLED_ROWS].sqrt().mean().square() + TINY
     kept = LEAST_SHARE**relief.compression
-    share = steepness.div_(knee).square_().square_().add_(1).reciprocal_().mul_(1 - kept).add_(kept)
-    down, across = down.mul_(share), across.mul_(share)
+    # A Butterworth curve: 1 on slopes, and 0 on steps.
+    is_slope = steepness.div_(knee).square_().square_().add_(1).reciprocal_()
+    share = is_slope.mul_(1 - kept).add_(kept)
+    down *= share
+    across *= share
     return stretch(integrate(down, across, wraps))
 
 

@@ -13,20 +13,22 @@ from ..outlines import OutlineFinder, snap
 
 WORKING_SIDE = 512
 # The band's colours are described by this many swatches, found from about this many of its pixels.
-SWATCHES, SAMPLES = 24, 4000
+SWATCHES = 24
+SAMPLES = 4000
 # Hue tells things apart better than brightness, which shadows change.
 CHROMA_GAIN = 3
 # Colours closer than this are the same, as far as noise lets us know.
 COLOUR_NOISE = 0.02
-# The colour models are kept for cells of this many pixels, and reach this many times as far as the edge may move.
-CELL, MODEL_REACH = 8, 2
-# In log odds, the most that colour counts, and the map, which counts less since it is being repaired.
-COLOUR_EVIDENCE, DEPTH_EVIDENCE = 3, 2
-# Likewise, the belief in the stroke at its edge, and at the end of the band.
-EDGE_BELIEF, FULL_BELIEF = 0.15, 1.2
+CELL = 8  # The colour models are kept for cells of this many pixels.
+MODEL_REACH = 2  # They reach this many times as far as the edge may move.
+COLOUR_EVIDENCE = 3  # The most that colour counts, in log odds.
+DEPTH_EVIDENCE = 2  # The map counts less, since it is being repaired.
+EDGE_BELIEF = 0.15  # The log odds that the stroke is right, at its edge...
+FULL_BELIEF = 1.2  # ...and at the end of the band.
 # What a pixel's length of cut costs where the photo has no edge, in the same units.
 CUT_COST = 1.5
-ROUNDS, CUT_STEPS = 4, 40
+ROUNDS = 4
+CUT_STEPS = 40
 
 
 @torch.no_grad()
@@ -37,7 +39,8 @@ def snapped_stroke(mask: Tensor, depth: Tensor, picture: Tensor, finder: Outline
     """
     size = Size.of(picture.shape)
     working = size.within(WORKING_SIDE)
-    radius, stroke = max(1, round(reach * min(working))), resize(mask, working)
+    radius = max(1, round(reach * min(working)))
+    stroke = resize(mask, working)
     opacity = dilate(stroke, 2 * radius)
     painted = (stroke > opacity / 2).float()
     colour = view(picture, working, mask.device).contiguous()
@@ -53,7 +56,8 @@ def snapped_stroke(mask: Tensor, depth: Tensor, picture: Tensor, finder: Outline
 
 
 def _choose(painted: Tensor, colour: Tensor, depth: Tensor, radius: int) -> Tensor:
-    least, most = erode(painted, radius), dilate(painted, radius)
+    least = erode(painted, radius)
+    most = dilate(painted, radius)
     if torch.equal(least, most):
         return painted
     by_colour, by_depth = (_swatch_shares(each, most > least) for each in (colour, depth))
@@ -109,10 +113,13 @@ def _cut_costs(colour: Tensor, painted: Tensor, band: Tensor) -> Tensor:
 
 def _cut(chosen: Tensor, odds: Tensor, costs: Tensor, least: Tensor, most: Tensor) -> Tensor:
     """Steps towards the minimum cut, relaxed to weighted total variation (Chambolle and Pock 2011)."""
-    flow, ahead, step = torch.zeros_like(costs), chosen, 1 / (2 * CUT_COST)
+    flow = torch.zeros_like(costs)
+    ahead = chosen
+    step = 1 / (2 * CUT_COST)
     for _ in range(CUT_STEPS):
         flow = (flow + torch.cat([rise(ahead, 2), rise(ahead, 3)], 1) / (8 * step)).clamp_(-costs, costs)
         outflow = flow[:, :1] - flow[:, :1].roll(1, 2) + flow[:, 1:] - flow[:, 1:].roll(1, 3)
-        previous, chosen = chosen, (chosen + step * (outflow + odds)).clamp_(least, most)
+        previous = chosen
+        chosen = (chosen + step * (outflow + odds)).clamp_(least, most)
         ahead = 2 * chosen - previous
     return chosen

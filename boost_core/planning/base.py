@@ -13,7 +13,8 @@ MAX_INPUT_SIDE = 1568
 
 def plan_base(resolution: Resolution, high_view: str = Settings.high_view) -> Plan:
     """`auto` is crops for a transformer, whose cost grows with the area squared, and else the paper's one pass."""
-    image, spec = resolution.context.image, resolution.spec
+    image = resolution.context.image
+    spec = resolution.spec
     if high_view == "auto":
         high_view = "one pass" if spec.convolutional else "crops"
     levels = [whole_view(image, spec)]

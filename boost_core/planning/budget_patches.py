@@ -24,18 +24,23 @@ MIN_DENSITY = 0.0005
 
 def choose_levels(density: Tensor, resolution: Resolution, base: Level, budget: float) -> tuple[Level, ...]:
     """Picks the finest zoom by how much blur it removes, summed over the context that the budget covers."""
-    image, spec = resolution.context.image, resolution.spec
+    image = resolution.context.image
+    spec = resolution.spec
     coarse = zoom_of(max(base.canvas), image, spec)
     limit = min(zoom_of(resolution.rx * resolution.adjustment, image, spec), max_zoom(image, spec))
     closest, furthest = LEVEL_RATIOS
 
     def ladder(finest: float, count: int) -> tuple[float, tuple[Level, ...]]:
-        gain, levels, left, previous = 0.0, [], budget, coarse
+        gain = 0.0
+        levels = []
+        left = budget
+        previous = coarse
         for step in range(1, count + 1):
             zoom = coarse * (finest / coarse) ** (step / count)
             level, covered = _richest(cover(image, spec, zoom), density, resolution, left)
             gain += covered * (1 / previous - 1 / zoom)
-            left, previous = left - level.cost(spec), zoom
+            left = left - level.cost(spec)
+            previous = zoom
             levels += [level] if level.patches else []
         return gain, tuple(levels)
 
@@ -46,7 +51,7 @@ def choose_levels(density: Tensor, resolution: Resolution, base: Level, budget: 
         return ()
     finest = max(zooms, key=lambda zoom: ladder(zoom, counts[zoom])[0])
     gain, levels = ladder(finest, counts[finest])
-    # What is left of the budget buys levels in between: more looks at the same place average out errors.
+    # What is left of the budget buys levels in between: more estimates of the same place average out errors.
     for count in range(counts[finest] + 1, math.floor(math.log(finest / coarse, closest)) + 1):
         denser_gain, denser = ladder(finest, count)
         if denser_gain >= 0.99 * gain:
@@ -58,7 +63,8 @@ def _richest(level: Level, density: Tensor, resolution: Resolution, budget: floa
     """The level's crops with the most edges that the budget pays for, and their share of all edges."""
     tops = sorted({patch.box.top for patch in level.patches})
     lefts = sorted({patch.box.left for patch in level.patches})
-    crop, cells = level.patches[0].box.size, Size.of(density.shape)
+    crop = level.patches[0].box.size
+    cells = Size.of(density.shape)
     rows = _nearest(tops, crop.height, level.canvas.height, cells.height)
     columns = _nearest(lefts, crop.width, level.canvas.width, cells.width)
     mass = (rows @ density[0, 0] @ columns.T).flatten()

@@ -77,7 +77,8 @@ def _edges(picture: Tensor, threshold: float) -> tuple[Tensor, Tensor]:
 
 def _sobel(grey: Tensor) -> Tensor:
     padded = F.pad(grey, (1, 1, 1, 1), mode="replicate")
-    down, across = padded[..., 2:, :] - padded[..., :-2, :], padded[..., 2:] - padded[..., :-2]
+    down = padded[..., 2:, :] - padded[..., :-2, :]
+    across = padded[..., 2:] - padded[..., :-2]
     down = down[..., :-2] + 2 * down[..., 1:-1] + down[..., 2:]
     across = across[..., :-2, :] + 2 * across[..., 1:-1, :] + across[..., 2:, :]
     return torch.add(down.abs_(), across.abs_())

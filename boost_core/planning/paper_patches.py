@@ -17,7 +17,8 @@ GROWTH = 1 / 24
 
 
 def choose_levels(density: Tensor, resolution: Resolution, budget: float) -> tuple[Level, ...]:
-    image, spec = resolution.context.image, resolution.spec
+    image = resolution.context.image
+    spec = resolution.spec
     long_side = min(resolution.rx * resolution.adjustment, MAX_ENLARGEMENT * max(image))
     base = image.scaled(long_side / max(image))
     tile = spec.native_size

@@ -85,7 +85,8 @@ class Plan:
 
 
 def cost_in_words(plans: Sequence[Plan]) -> str:
-    passes, cost = sum(plan.passes for plan in plans), sum(plan.cost for plan in plans)
+    passes = sum(plan.passes for plan in plans)
+    cost = sum(plan.cost for plan in plans)
     return f"{passes} {'pass' if passes == 1 else 'passes'}, costing {cost:.1f} at native size"
 
 

@@ -52,7 +52,8 @@ def search_resolution(context: Context, spec: BackendSpec, percent: float = Sett
 
 def starved(edges: Tensor, side: int, field: int) -> Tensor:
     """1 in the cells that have no edge inside a window of `field` pixels, when the image is `side` pixels across."""
-    cells, window = max(1, side // CELL), max(1, field // CELL)
+    cells = max(1, side // CELL)
+    window = max(1, field // CELL)
     pooled = F.adaptive_max_pool2d(edges, cells)
     before = window // 2
     return 1 - F.max_pool2d(F.pad(pooled, (before, window - 1 - before) * 2), window, stride=1)

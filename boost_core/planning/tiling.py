@@ -37,7 +37,7 @@ def whole_view(image: Size, spec: BackendSpec) -> Level:
 
 
 def cover(image: Size, spec: BackendSpec, zoom: float) -> Level:
-    """Crops in rows. Alternate ones are mirrored, so that each overlap averages two different looks at no cost."""
+    """Crops in rows. Alternate ones are mirrored, so that each overlap averages two different estimates at no cost."""
     side = _crop_side(spec)
     scaled = image.scaled(zoom * unit_scale(image, spec))
     canvas = Size(

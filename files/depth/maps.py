@@ -84,7 +84,7 @@ def load_depth(
     kind: under "auto", an EXR's Z or depth channel is metric depth, and a plain picture is inverse depth.
     channel: which of an EXR's to read, where that is not clear.
     """
-    DepthFile(kind)
+    DepthFile.check(kind=kind)
     path = Path(path).expanduser()
     with opened(path) as (file, stream):
         record, start = parse_record(file.record), _start(stream)
@@ -159,7 +159,7 @@ def _as_map(pixels: np.ndarray, kind: Kind, polarity: str) -> np.ndarray:
 
 
 def _check_grey(colours: np.ndarray) -> None:
-    """In proportion, since a linear plate is so dark that its channels hardly differ in absolute terms."""
+    """In proportion, since a linear image is so dark that its channels hardly differ in absolute terms."""
     spread, size = np.ptp(colours, axis=1), np.abs(colours).max(1)
     if (spread / np.maximum(size, 1e-12)).sum() > MAX_FLOAT_TINT * len(colours):
         raise DepthBoostError(

@@ -76,10 +76,10 @@ def profile_of(photo: Photo) -> bytes | None:
 
 
 def curve_of(photo: Photo) -> tuple[float, ...] | None:
-    """The light that evenly spaced code values stand for, with white at 1. None for sRGB's curve, and for a plate."""
+    """The light that evenly spaced code values stand for, with white at 1. None for sRGB, and for floats."""
     if is_hdr(photo.tags):
         return hdr_curve(photo.tags.chunks[b"cICP"][1])
-    profile = None if photo.is_plate else profile_of(photo)
+    profile = None if photo.is_linear else profile_of(photo)
     curve = _curve(profile) if profile else SRGB_CURVE
     return None if np.allclose(curve, SRGB_CURVE, 0, SAME_CURVE) else tuple(curve.tolist())
 
@@ -108,9 +108,9 @@ def from_cmyk(inks: np.ndarray, profile: bytes | None) -> np.ndarray:
     return with_type(paper[..., :3] * with_type(paper[..., 3:], np.float32), inks.dtype, white_of(inks.dtype))
 
 
-def developed(plate: Photo) -> Photo:
-    """A linear plate as 16-bit sRGB. Light past white is clipped."""
-    (light, alpha), profile = split_alpha(plate.pixels), profile_of(plate)
+def linear_to_srgb(linear: Photo) -> Photo:
+    """A linear image as 16-bit sRGB. Light past white is clipped."""
+    (light, alpha), profile = split_alpha(linear.pixels), profile_of(linear)
     if profile and light.shape[2] == 3:
         # Some programs give linear floats the profile of their working space, curve and all.
         curve = _curve(profile)
@@ -118,18 +118,18 @@ def developed(plate: Photo) -> Photo:
         colour = _converted(codes.astype(np.float32, copy=False), profile, np.dtype(np.uint16))
     else:
         colour = with_type(encode(light), np.uint16)
-    return Photo(join_alpha(colour, alpha), replace(plate.tags, profile=None, attributes={}))
+    return Photo(join_alpha(colour, alpha), replace(linear.tags, profile=None, attributes={}))
 
 
 def for_networks(photo: Photo) -> np.ndarray:
     """The pixels with a straight alpha and sRGB's curve, which is what networks were trained on."""
     photo = straight(photo)
     colour, alpha = split_alpha(photo.pixels)
-    if photo.is_plate:
+    if photo.is_linear:
         # A render in physical units would otherwise be shown as a white sheet.
         if (middle := np.median(colour[::8, ::8])) > 1:
             photo = photo._replace(pixels=join_alpha(colour * np.float32(MIDDLE_GREY / middle), alpha))
-        return developed(photo).pixels
+        return linear_to_srgb(photo).pixels
     if colour.dtype == np.uint16 and 0 < (most := colour.max()) < 1 << CAMERA_BITS[-1]:
         bits = next(each for each in CAMERA_BITS if most < 1 << each)
         notify(f"A 16-bit photo holds only {bits}-bit values, so it was brightened for the network.")

@@ -13,7 +13,7 @@ from ..record import RECORD
 from .photo import Opened, Photo, Tags, from_premultiplied, plain
 
 SIGNATURE = b"v/1\x01"
-# What a picture made from a plate should say too.
+# What a picture made from a linear image should say too.
 CARRIED = ("chromaticities", "colorInteropID", "owner", "comments", "capDate", "pixelAspectRatio", "xDensity")
 # What programs call the finished picture among their passes.
 BEAUTY = re.compile(r"(|rgba?|beauty|c|colou?r|finalimage|image|main|.*\.combined)", re.IGNORECASE)

@@ -93,7 +93,7 @@ def read_image(path: Path) -> Photo:
     with opened(path) as (file, _):
         photo = first_page(file, path)
     pixels = photo.pixels
-    if photo.is_plate and not (finite := np.isfinite(pixels)).all():
+    if photo.is_linear and not (finite := np.isfinite(pixels)).all():
         # Renderers leave the odd bad pixel, and the sun overflows a half float.
         pixels = np.nan_to_num(pixels, nan=0, posinf=pixels.max(where=finite, initial=1), neginf=0)
     elif pixels.dtype not in (np.uint8, np.uint16, np.float32):

@@ -41,7 +41,7 @@ class Photo(NamedTuple):
     premultiplied_by: np.ndarray | None = None
 
     @property
-    def is_plate(self) -> bool:
+    def is_linear(self) -> bool:
         return self.pixels.dtype.kind == "f"
 
 

@@ -10,7 +10,7 @@ from PIL.ExifTags import IFD, Base
 from ...boost_core.errors import DepthBoostError
 from ...boost_core.notices import notify
 from ..record import RECORD, record_text
-from .colour import developed, is_hdr, profile_of
+from .colour import is_hdr, linear_to_srgb, profile_of
 from .exif import encode_exif
 from .exr import encode_exr
 from .photo import Photo, join_alpha, split_alpha, straight, white_of, with_type
@@ -32,14 +32,14 @@ def check_holds(form: str, photo: Photo) -> None:
         raise DepthBoostError("The photo has transparency, which JPEG cannot hold. Choose PNG or TIFF.")
     if form == "jpeg" and max(photo.pixels.shape) > MAX_JPEG_SIDE:
         raise DepthBoostError(f"A JPEG's sides end at {MAX_JPEG_SIDE} pixels. Choose PNG or TIFF.")
-    if form == "exr" and not photo.is_plate:
-        raise DepthBoostError("EXR is for linear float plates, and the photo is not one. Choose PNG, JPEG or TIFF.")
+    if form == "exr" and not photo.is_linear:
+        raise DepthBoostError("EXR is for linear float images, and the photo is not one. Choose PNG, JPEG or TIFF.")
     if form != "png" and is_hdr(photo.tags):
         raise DepthBoostError("The photo is tagged as HDR, which only PNG can state. Choose PNG.")
 
 
 def encode_photo(photo: Photo, form: str, keep_location: bool = False, **fields: object) -> bytes:
-    """`fields` make our record. A plate stays linear in TIFF and EXR."""
+    """`fields` make our record. A linear image stays linear in TIFF and EXR."""
     exif = {tag: value for tag, value in photo.tags.exif.items() if keep_location or tag != IFD.GPSInfo}
     photo = photo._replace(tags=replace(photo.tags, exif=exif, xmp=carried_xmp(photo.tags.xmp, keep_location)))
     record = record_text(**fields)
@@ -52,7 +52,7 @@ def encode_photo(photo: Photo, form: str, keep_location: bool = False, **fields:
         return encode_tiff(pixels, remark, replace(photo.tags, profile=profile_of(photo)), is_premultiplied)
     if is_premultiplied:
         notify(f"The photo has light where its alpha is 0. {form.upper()} keeps only one of the two; TIFF keeps both.")
-    photo = developed(straight(photo)) if photo.is_plate else straight(photo)
+    photo = linear_to_srgb(straight(photo)) if photo.is_linear else straight(photo)
     return encode_png(photo.pixels, record, photo.tags) if form == "png" else _encode_jpeg(photo, remark)
 
 

@@ -14,7 +14,9 @@ from ...boost_core.ops import Size
 from ...boost_core.outputs import show_depth, show_raw
 from ...boost_core.spec import Kind
 
-CROP_SIDE, RESULT_SIDE, PICKER_SIDE = 256, 640, 1024
+CROP_SIDE = 256
+RESULT_SIDE = 640
+PICKER_SIDE = 1024
 
 
 def check_cancelled() -> None:

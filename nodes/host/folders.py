@@ -53,7 +53,8 @@ def input_stamp(name: str) -> tuple[int, int]:
 
 def output_paths(prefix: str, suffix: str, size: Size) -> Iterator[Path]:
     """Names that are not taken yet, numbered as the host numbers its own. Claim one with `write_new` or `publish`."""
-    root, prefix = folder_paths.get_output_directory(), usable_prefix(prefix, datetime.now())
+    root = folder_paths.get_output_directory()
+    prefix = usable_prefix(prefix, datetime.now())
     # A linked folder may lead out too.
     if not folder_paths.is_within_directory(root, os.path.join(root, prefix + "_")):
         raise leads_out(prefix)

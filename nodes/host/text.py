@@ -28,7 +28,8 @@ class _NodeText(logging.Handler):
             return
         if self._run != (running.prompt_id, running.node_id):
             self._run = running.prompt_id, running.node_id
-            self._notices, self._status = [], ""
+            self._notices = []
+            self._status = ""
         self._status = status or self._status
         if notice and notice not in self._notices:
             self._notices.append(notice)

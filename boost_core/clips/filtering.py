@@ -16,14 +16,15 @@ DISAGREEMENT = (0.01, 0.16)
 DOUBTED_SHARE = 0.45
 # A step may be held this many pixels, or this share of the long side, from where the frame has it, which stops
 # outlines from shimmering...
-STEP_REACH, STEP_SHARE = 2, 1 / 640
+STEP_REACH = 2
+STEP_SHARE = 1 / 640
 # ...unless the pixel's own brightness has changed by this many contrasts.
 PIXEL_MISMATCH = (0.15, 0.4)
 # What has no past takes the correction of the surfaces around it, over this share of the long side.
 FILL_SIGMA = 0.02
 
 
-class Memory:
+class TemporalFilter:
     """The steadied map of the last frame. It is always brought to the new frame's units, so it cannot drift."""
 
     def __init__(self, same_units: bool = False) -> None:
@@ -39,7 +40,8 @@ class Memory:
         grey: the frame at that size, if the map's outlines are on the picture's own and are to be held still.
         """
         guide = [] if grey is None else [standardised(grey)]
-        correction, line = torch.zeros_like(values), None
+        correction = torch.zeros_like(values)
+        line = None
         if motion and self._past is not None:
             earlier, *earlier_guide = warp(self._past, motion.flow).split(1, 1)
             if not self._same_units:
@@ -61,6 +63,7 @@ class Memory:
 
 
 def _filled(difference: Tensor, same: Tensor, grid: Size) -> Tensor:
-    coarse, known = resize(difference * same, grid), resize(same, grid)
+    coarse = resize(difference * same, grid)
+    known = resize(same, grid)
     around = masked_blur(coarse / (known + 1e-6), known, FILL_SIGMA * max(grid), floor=0.05)
     return resize(around, Size.of(difference.shape)).lerp(difference, same)
