@@ -5,10 +5,11 @@ from typing import TypeVar, cast
 import numpy as np
 from torch import Tensor
 
+from ..boost_core import outputs
 from ..boost_core.depth_map import DepthMap, as_depth_maps
 from ..boost_core.ops import Array
 from ..boost_core.options import Edit, Relief
-from ..jobs.tools import edit_maps, heights, normal_maps
+from ..jobs.tools import edit_maps, heights
 from .arrays import as_given, device_of, typed_as_given
 
 SameDepth = TypeVar("SameDepth", DepthMap, list[DepthMap], np.ndarray, Tensor)
@@ -59,4 +60,5 @@ def to_normals(
     wrap: str = Relief.wrap,
 ) -> Array:
     """The normal map of `to_height`'s relief, (H, W, 3) in 0..1. `convention` is "OpenGL" or "DirectX"."""
-    return as_given(depth, normal_maps(as_depth_maps(depth), Relief(convention, strength, compression, wrap)))
+    relief = Relief(convention, strength, compression, wrap)
+    return as_given(depth, (outputs.to_normals(height, relief) for height in heights(as_depth_maps(depth), relief)))

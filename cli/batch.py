@@ -2,19 +2,24 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 from tqdm import tqdm
 
 from ..boost_core.errors import DepthBoostError
 from .main import FAILED, explained, report
-from .progress import bar
 from .sources import InputFile, check_matched
 
 
 class StopRun(DepthBoostError):
     """A failure that every other source would meet too, such as a model that cannot be loaded."""
+
+
+def bar(items: Iterable[Any] | None = None, *, shown: bool = True, **options: Any) -> tqdm:
+    """In a redirected log it writes nothing, where tqdm would by default write its control codes."""
+    return tqdm(items, disable=None if shown else True, **options)
 
 
 def work_through(sources: Sequence[InputFile], work: Callable[[InputFile], Path | None], summary: bool = True) -> int:

@@ -15,10 +15,9 @@ from ..boost_core.options import Boosting
 from ..files.atomic import digest, file_stamp
 from ..models.catalogue import MERGERS, MODELS, PAPER_MERGER_FILE
 from ..models.locate import find, find_file, search_folders
-from .batch import StopRun
+from .batch import StopRun, bar
 from .main import explained
 from .options import note_overspending, settings_from
-from .progress import bar
 
 if TYPE_CHECKING:
     from ..boost_core.clips import Footage

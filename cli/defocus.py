@@ -15,10 +15,9 @@ from ..files.photos.images import mention_gain_map, read_image, read_mask
 from ..files.photos.photo import Photo
 from ..files.photos.writing import check_holds, encode_photo
 from ..files.video.reading import Video
-from .batch import work_through
+from .batch import bar, work_through
 from .booster import Booster
 from .options import depth_from, focus_from, given_files
-from .progress import bar
 from .results import Job, Results
 from .sources import PICTURE_SUFFIXES, InputFile, find_sources, numbered, record_of, result_names
 from .video import is_finished

@@ -61,14 +61,14 @@ def merge_patches(
     callbacks: Callbacks = SILENT,
 ) -> list[Boosted]:
     """The second half. A base that is not a double estimate is the user's own map."""
-    check_photos(pictures, plans, "the plan")
+    check_photos(pictures, plans)
     if drafts := list(filter(None, map(draft_of, bases))):
         check_photos(pictures, [draft.plan for draft in drafts], "the base")
     halves = [ImagePlan(replace(plan, levels=()), plan) for plan in plans]
     return run_plans(pictures, halves, Pipeline(networks, settings.snap_edges, callbacks), bases)
 
 
-def check_photos(pictures: Pictures, plans: Sequence[Plan], name: str) -> None:
+def check_photos(pictures: Pictures, plans: Sequence[Plan], name: str = "the plan") -> None:
     """Stages are run one by one, so one of them can be left on another photo."""
     for image, plan in zip(pictures.images, one_each(plans, len(pictures), "plans"), strict=True):
         plan.check_photo(image, name)

@@ -9,7 +9,7 @@ from ..boost_core.clips import share_range
 from ..boost_core.depth_map import DepthMap
 from ..boost_core.ops import Array, Pictures, Size, as_masks, one_each
 from ..boost_core.options import DepthRange, Edit, Hint, Relief
-from ..boost_core.outputs import edited, to_grey, to_height, to_mask, to_normals
+from ..boost_core.outputs import edited, to_grey, to_height, to_mask
 from ..models.outline_network import find_outlines
 
 
@@ -54,10 +54,6 @@ def edit_maps(
 
 def heights(maps: Sequence[DepthMap], relief: Relief) -> Iterator[Tensor]:
     return (to_height(depth, relief) for depth in maps)
-
-
-def normal_maps(maps: Sequence[DepthMap], relief: Relief) -> Iterator[Tensor]:
-    return (to_normals(height, relief) for height in heights(maps, relief))
 
 
 def _pictures(image: Array | None, count: int) -> Sequence[Tensor | None]:

@@ -6,9 +6,13 @@ import pytest
 import torch
 from standins import SPEC, backend, correlation, error, look, scene
 
-from depth_boost import DepthBoostError, boost, boost_maps, depth_from_image, plan
-from depth_boost.boost_core.ops import blur
+from depth_boost import DepthBoostError, Settings, boost, boost_maps, depth_from_image, load_merger, plan
+from depth_boost.boost_core.merging import with_strength
+from depth_boost.boost_core.ops import Pictures, blur
 from depth_boost.boost_core.options import PRESETS
+from depth_boost.jobs.networks import networks_of
+from depth_boost.jobs.photo import double_estimate, merge_patches
+from depth_boost.jobs.planning import plan_pictures
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -37,12 +41,16 @@ def test_a_run_makes_exactly_the_planned_passes_and_reports_them(image, preset):
 
 
 def test_batches_shrink_when_memory_runs_out_and_the_result_is_the_same(image):
+    sizes = []
+
     def cramped(crops):
-        if len(crops) > 3:
+        if len(crops) > 4:
             raise torch.OutOfMemoryError("CUDA out of memory")
+        sizes.append(len(crops))
         return look(crops)
 
     assert np.allclose(boost(image, backend(cramped, batch=16)), boost(image, backend()), atol=1e-5)
+    assert np.median(sizes) >= 3
 
 
 def test_the_images_type_does_not_change_the_result(image):
@@ -179,3 +187,12 @@ def test_strength_and_mask_blend_from_the_single_pass(image):
 def test_bad_input_is_explained(image, change, words):
     with pytest.raises(DepthBoostError, match=words):
         boost_maps(**{"image": image, "backend": backend(), **change(image)})
+
+
+def test_patches_carry_on_from_a_double_estimate_as_it_was_weakened(image):
+    pictures, networks = Pictures(image), networks_of(backend(), load_merger())
+    (planned,) = plan_pictures(pictures, SPEC, Settings())
+    weakened = with_strength(double_estimate(pictures, [planned.base], networks), 0)
+    no_patches = replace(planned.patches, levels=())
+    (found,) = merge_patches(pictures, [no_patches], networks, weakened, Settings(snap_edges=False))
+    assert error(found.values, boost(image, backend(), "single")) < 0.1 * error(found.values, scene(0)[1])

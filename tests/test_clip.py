@@ -289,3 +289,15 @@ def test_the_focus_follows_its_subject_smoothly_or_holds_and_starts_afresh_at_a_
     assert following[29] > 0.8 and np.abs(np.diff(following[:30], 2)).max() < 0.006
     assert np.ptp(held[:30]) == 0 and held[0] == pytest.approx(0.6, abs=0.05)
     assert following[30] == held[30] == pytest.approx(0.2, abs=0.05)
+
+
+def test_the_focus_point_waits_while_its_subject_is_hidden():
+    focus, places = Autofocus((0.3, 0.5), False), []
+    for index, frame in enumerate(panning(12, 3)):
+        values = np.full(SIZE[::-1], 0.9, np.float32)
+        if index < 3:
+            cv2.circle(frame, (38, 48), 8, (40, 200, 60), -1)
+            cv2.circle(values, (38, 48), 8, 0.5, -1)
+        depth = replace(depth_from_image(values), quantiles=torch.linspace(0, 1, 1001))
+        places.append(focus.aim(Pictures(frame)[0], depth))
+    assert np.abs(np.array(places) - (0.3, 0.5)).max() < 0.03

@@ -53,6 +53,12 @@ def test_transparent_pixels_are_farthest_and_their_colour_changes_nothing(preset
     assert np.array_equal(to_grey(first) > 0.02, DISC)
 
 
+def test_a_cutouts_rim_keeps_its_depth_where_the_networks_outline_sags():
+    sagging = cv2.GaussianBlur(np.float32(DISC), (0, 0), 1.2)
+    depth = boost(np.dstack([PHOTO / 255, DISC]), seeing(cv2.resize(sagging, (168, 96))), "single")
+    assert sagging[DISC].min() < 0.6 and depth[DISC].min() > 0.85
+
+
 def test_a_cutout_stays_one_at_any_strength_and_over_an_own_base():
     cutout = np.dstack([PHOTO / 255, DISC])
     for options in ({"strength": 0}, {"base": ROWS * 1.0}):
@@ -183,12 +189,13 @@ def test_a_burnt_out_patch_of_a_near_wall_keeps_its_depth():
     assert np.array_equal(boost(image, network, "single"), boost(image, network, "single", flatten_blanks=False))
 
 
-def test_a_grainy_night_sky_with_dark_leaves_is_no_backdrop():
-    leaves = cv2.resize(np.random.default_rng(0).random((18, 32)), (WIDTH, HEIGHT)) > 0.6
-    night = 8 + 5 * leaves[..., None] + np.random.default_rng(1).normal(0, 2, (HEIGHT, WIDTH, 3))
-    image = np.where(DISC[..., None], PHOTO, night.clip(0)).astype(np.uint8).repeat(2, 0).repeat(2, 1)
-    network = seeing(np.maximum(DISC, 0.2 * leaves))
-    assert np.array_equal(boost(image, network, "single"), boost(image, network, "single", flatten_blanks=False))
+@pytest.mark.parametrize("grain", [0, 2])
+def test_a_night_sky_is_a_backdrop_only_if_it_has_no_grain(grain):
+    """Large enough that shrinking averages the grain away, and behind all else on the map."""
+    disc, photo = (each.repeat(4, 0).repeat(4, 1) for each in (DISC, PHOTO))
+    night = np.random.default_rng(1).normal(10, grain, photo.shape).round()
+    depth = boost(np.uint8(np.where(disc[..., None], photo, night)), seeing(np.maximum(DISC, ROWS / 900)), "single")
+    assert np.ptp(depth[:, :40]) == pytest.approx(0.2 if grain else 0, abs=0.01)
 
 
 def test_a_flat_illustration_keeps_its_layers():

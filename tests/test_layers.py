@@ -10,6 +10,7 @@ from standins import furry_ball, scene
 
 from depth_boost import boost, defocus, depth_of_field
 from depth_boost.boost_core.layers import Layering
+from depth_boost.boost_core.layers.colours import ColourLines, far_light
 from depth_boost.boost_core.ops import Box
 from depth_boost.models.outline_network import find_outlines
 
@@ -96,3 +97,10 @@ def test_glints_of_the_background_do_not_float_beside_fur():
     result = defocus(photo, np.float32(alpha > 0.5), 1, 12)
     standing_out = (result - cv2.medianBlur(result, 5))[glints].mean(1)
     assert glints.sum() > 50 and standing_out.mean() < 0.015 and standing_out.max() < 0.3
+
+
+def test_the_far_side_is_never_brighter_than_the_photo_around_it():
+    """The lens would take it for a highlight. Here the colour line is wrong, and would make it so."""
+    light, alpha = torch.full((1, 3, 1, 1), 0.7), torch.full((1, 1, 1, 1), 0.5)
+    lines = ColourLines(offset=light + 2, slope=torch.full_like(light, -4), ceiling=light + 0.1)
+    assert (far_light(light, alpha, 0 * alpha, 2 * alpha, lines) / (1 - alpha)).max() <= 0.8 + 1e-6

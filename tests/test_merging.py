@@ -10,8 +10,10 @@ from standins import backend, error, scene
 
 from depth_boost import BackendSpec, Settings, boost, load_merger, plan
 from depth_boost.boost_core.merging import PatchBatch
+from depth_boost.boost_core.merging.levels import merge_level
 from depth_boost.boost_core.ops import Pictures, Size, blur, integrate, rise, view
 from depth_boost.boost_core.outlines import harden
+from depth_boost.boost_core.planning import Level
 
 
 @pytest.fixture(params=["closed-form", "network"])
@@ -126,3 +128,21 @@ def test_working_in_strips_changes_nothing(monkeypatch):
     whole = harden(soft)
     monkeypatch.setattr("depth_boost.boost_core.ops.strips.STRIP_VALUES", 1000)
     assert torch.equal(harden(soft), whole) and not torch.equal(whole, soft)
+
+
+def test_ordered_patches_cover_earlier_ones_and_others_are_averaged():
+    picture, canvas = Pictures(scene(0, 96, 96)[0])[0], Size(96, 96)
+    base, step = torch.zeros(1, 1, *canvas), view(picture, canvas)[:, :1]
+
+    def merged(maps, ordered):
+        level = Level(canvas, Level.whole(canvas).patches * len(maps), ordered)
+        return merge_level(picture, base, level, iter(maps), "inverse depth", lambda patches: patches.detail)
+
+    alone = merged([step], False)
+    assert alone.std() > 0.05 and torch.allclose(merged([base, step], True), alone, atol=1e-5)
+    assert torch.allclose(merged([base, step], False), alone / 2, atol=1e-5)
+
+
+def test_hardening_leaves_a_steep_slope_alone():
+    slope = torch.linspace(0, 1, 60).square().expand(1, 1, 40, 60)
+    assert torch.equal(harden(slope), slope)

@@ -47,6 +47,14 @@ def test_a_fat_blob_becomes_fur_at_any_size(furry, scale):
     assert after["wrong"] < 0.08 < 0.3 < before["wrong"] and after["moat"] < 0.005
 
 
+def test_a_photo_that_is_classified_at_half_size_gets_steps_as_sharp_as_any(furry, monkeypatch):
+    """Strands that are only partly sure of their side would stay halfway between the two."""
+    image, alpha = furry
+    monkeypatch.setattr("depth_boost.boost_core.outlines.snapping.FULL_SIZE_PIXELS", 100_000)
+    found = snapped(blob(alpha), image)
+    assert np.mean((found > 0.2) & (found < 0.8)) < 0.015
+
+
 def test_dpt_larges_outline_of_fur_is_put_right(furry, dpt_large):
     image, alpha = furry
     single, followed = (

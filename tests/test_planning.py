@@ -118,3 +118,23 @@ def test_only_a_base_that_passes_the_budget_is_explained(image):
     assert not overspending_in_words([crops, whole], crops.cost)
     assert f"{crops.cost:.1f}: over the budget of 3. With high_view none" in overspending_in_words([whole, crops], 3)
     assert overspending_in_words([whole], 1).endswith("over the budget of 1.")
+
+
+def test_a_blank_pictures_noise_is_no_context():
+    noise = np.random.default_rng(0).integers(127, 129, (300, 420), np.uint8)
+    assert not context_of(noise).edges.any() and not context_of(noise).density.any()
+
+
+def test_crops_with_next_to_no_edges_are_not_bought(image):
+    sparse = np.full_like(image, 100)
+    sparse[:, :140] = image[:, :140]
+    sparse[30::60, 330::60] = 255
+    finest = plan(sparse, SPEC, "max", flatten_blanks=False)[0].levels[-1]
+    assert max(patch.box.left for patch in finest.patches) < finest.canvas.width / 2
+
+
+def test_a_shots_patches_go_wherever_any_frames_mask_is(image):
+    masks = np.zeros((2, *image.shape[:2]))
+    masks[0, :, :100] = masks[1, :, -100:] = 1
+    found = plan(np.stack([image, image]), SPEC, mask=masks, clip=True)
+    assert found[0].levels == found[1].levels == plan(image, SPEC, mask=masks.max(0))[0].levels

@@ -337,3 +337,9 @@ def test_a_prefix_becomes_a_name_that_every_system_allows(prefix, expected):
 def test_a_prefix_cannot_lead_out(prefix):
     with pytest.raises(DepthBoostError, match="leads out"):
         usable_prefix(prefix, datetime.now())
+
+
+def test_a_base_that_is_read_another_way_is_not_taken_for_finished(command):
+    arguments = "run", put("a.png"), "--base", put("base.png", 1)
+    assert "1 written" in command(*arguments)[1] and "1 already finished" in command(*arguments)[1]
+    assert "1 written" in command(*arguments, "--polarity", "near is black")[1]

@@ -1,4 +1,7 @@
-"""Each tuned step has a measure of the fault that it cures, and a limit that is passed without it."""
+"""Each tuned step must help: an error of the final result, with a limit that is passed without the step.
+
+The errors are against the truth, or against DPT-Large's own single pass where its estimates are replayed.
+"""
 
 from itertools import count
 
@@ -7,13 +10,13 @@ import numpy as np
 import pytest
 import torch
 from harm import harm, ripple
-from replay import picture, replayed
-from standins import backend, furry_ball, look, scene
+from replay import face_oval, picture, replayed
+from standins import backend, error, furry_ball, look, scene
 from steps import BOOSTING, LENS, in_eight_bits, switched_off
+from subjects import added_faults
 
 from depth_boost import Settings, boost, defocus
-from depth_boost.boost_core.merging import closed_form
-from depth_boost.boost_core.ops import Pictures, Size, blur
+from depth_boost.boost_core.ops import Pictures, blur
 from depth_boost.boost_core.outlines import snap
 from depth_boost.models.outline_network import find_outlines
 
@@ -24,17 +27,9 @@ def harm_to_the_bird(preset=MERGE_ONLY):
     return harm(*(boost(picture("bird"), replayed("bird"), each) for each in ("single", preset)))
 
 
-def softness_of_enlarged_crops():
-    """The width in pixels of an edge, in the last crop that holds one."""
-    widths = []
-
-    def measuring(crops):
-        if crops.max() - crops.min() > 0.4:
-            widths.append(0.5 / crops.diff().abs().max().item())
-        return look(crops)
-
-    boost(np.tile(np.float32([0.25] * 10 + [0.75] * 10), (80, 5)), backend(measuring))
-    return widths[-1]
+def error_on_a_small_soft_photo():
+    image, truth = scene(0, 150, 210)
+    return error(boost(cv2.GaussianBlur(image, (0, 0), 1), backend(), MERGE_ONLY), truth)
 
 
 def shift_from_a_lopsided_network():
@@ -44,11 +39,9 @@ def shift_from_a_lopsided_network():
     return abs(cv2.phaseCorrelate(np.diff(truth), np.diff(depth))[0][0])
 
 
-def jump_where_distrust_ends():
-    """The steepest change of trust, in a crop that has lost a strong edge and is faintly textured elsewhere."""
-    slopes = torch.full((1, 2, 384, 384), 0.001)
-    slopes[:, 0, :, 40:43] = 1
-    return closed_form._edges_kept(slopes, Size(48, 48), 900).diff().abs().max().item()
+def creases_on_a_face():
+    single, fast = (boost(picture("face"), replayed("face"), each) for each in ("single", "fast"))
+    return added_faults(picture("face"), face_oval(), single, fast)["creases"]
 
 
 def under_a_plain_sky(flaw):
@@ -63,11 +56,11 @@ def under_a_plain_sky(flaw):
     return boost(image, backend(predict), MERGE_ONLY, flatten_blanks=False)
 
 
-def blotches_on_a_sky():
+def test_a_plain_sky_gets_no_blotches_and_keeps_its_pole():
     generator = torch.Generator().manual_seed(0)
     depth = under_a_plain_sky(lambda pole: 0.3 * pole + 0.5 * blur(torch.randn(pole.shape, generator=generator), 4))
     assert depth[290, 403] - depth[290, 430] > 0.05
-    return np.abs(np.diff(depth[20:230, 230:310], 2)).max()
+    assert np.abs(np.diff(depth[20:230, 230:310], 2)).max() < 0.0005
 
 
 def depth_beyond_the_sky():
@@ -123,12 +116,12 @@ def error_from_soft_depth():
 
 
 FAULTS = {
-    "crop sharpening": (softness_of_enlarged_crops, 1.5),
+    "crop sharpening": (error_on_a_small_soft_photo, 0.08),
     "mirroring": (shift_from_a_lopsided_network, 0.3),
     "terrace removal": (terraces_from_eight_bits, 0.0006),
     "distrust": (lambda: 1 - harm_to_the_bird()["edges_kept"], 0.03),
-    "smooth trust": (jump_where_distrust_ends, 0.02),
-    "evidence": (blotches_on_a_sky, 0.0005),
+    "smooth trust": (creases_on_a_face, 0.103),
+    "evidence": (creases_on_a_face, 0.12),
     "the far limit": (depth_beyond_the_sky, 0.001),
     "draining": (depth_of_a_pit, 0.01),
     "sharpness": (mottle_on_a_defocused_outline, 0.005),

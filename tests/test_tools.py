@@ -214,3 +214,9 @@ def test_an_edit_knows_a_shots_frames_in_any_order_and_takes_no_stills_for_one()
     edited = edit_depth([second, still, still, first], masks, "offset", offset=1)
     assert edited[0].range() == edited[3].range() and edited[0].shot == edited[3].shot
     assert edited[2].range() == still.range() != edited[1].range()
+
+
+def test_an_offset_past_infinity_leaves_no_distances():
+    depth = depth_from_image(1 + ROWS, "metric depth")
+    assert edit_depth(depth, DISC, "offset", offset=0.1).metric
+    assert not edit_depth(depth, DISC, "offset", offset=-0.9).metric

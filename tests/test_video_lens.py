@@ -5,6 +5,7 @@ import pytest
 from footage import read_video, tone_times, two_walls, wall_sharpness, write_video
 from lenses import UNUSUAL_LENS, as_flags, as_keywords
 from PIL import Image
+from standins import correlation
 
 from depth_boost import DepthBoostError, depth_from_clip, depth_of_field_video, save_depth_video
 from depth_boost.boost_core.clips import FocusPuller
@@ -106,3 +107,11 @@ def test_progress_counts_frames_and_can_cancel(tmp_path):
 def test_a_photo_cannot_be_pulled(capsys):
     Image.fromarray(FRAMES[0]).save("a.png")
     assert main(["defocus", "a.png", "--pull-to", "0"]) == 1 and "needs a video" in capsys.readouterr().err
+
+
+def test_each_frame_gets_grain_of_its_own():
+    grainy = np.random.default_rng(0).normal(128, 6, (96, 128, 1)).repeat(3, 2).astype(np.uint8)
+    write_video("grainy.mp4", [grainy] * 20, rate=10)
+    depth_of_field_video("grainy.mp4", "depth.mp4", "b.mp4", 1, 5, grain=1)
+    first, second = read_video("b.mp4")[0][:2, :, 80:]
+    assert first.std() > 0.01 and correlation(first, second) < 0.5

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from ..errors import DepthBoostError
@@ -10,19 +11,14 @@ from .declaring import Options, option
 
 MAX_SEED = 2**32 - 1
 MAX_SECONDS = 1_000_000
-
-
-def _detail(default: float, help: str, limits: tuple[float, float], step: float = 0.05) -> float:
-    return option(default, help, limits, step, advanced=True)
+# A setting that is folded away.
+_detail = partial(option, step=0.05, advanced=True)
 
 
 @dataclass(frozen=True)
 class Lens(Options):
     blur: float = option(
-        1,
-        "The blur radius of whatever lies the whole depth range from the focus, as a percentage of the long side.",
-        (0, 10),
-        step=0.05,
+        1, "The blur radius a whole depth range from the focus, as a percentage of the long side.", (0, 10), 0.05
     )
     sharp_zone: float = option(
         0.05, "The share of the depth range that stays sharp. Widen it if part of the subject is soft.", (0, 1)
@@ -31,10 +27,8 @@ class Lens(Options):
         0, "Brightens lamps and glints further as they blur. Skies and walls stay as they are.", (0, 100), 0.1
     )
     blades: int = option(0, "Fewer than 3 gives round bokeh; 3 and more, a polygon.", (0, 12), advanced=True)
-    rotation: float = _detail(0, "Turns the polygon anticlockwise, in degrees.", (-360, 360), 1)
-    anamorphic: float = _detail(
-        1, "The bokeh's height over its width: 2 is a classic anamorphic lens.", (0.25, 4), 0.01
-    )
+    rotation: float = _detail(0, "Turns the polygon anticlockwise, in degrees.", (-360, 360), step=1)
+    anamorphic: float = _detail(1, "The bokeh's height over its width: 2 is anamorphic.", (0.25, 4), step=0.01)
     input_is_linear: bool = option(False, "On for renders in linear light; off for ordinary images.", advanced=True)
     keep_matte_sharp: bool = option(False, "Everything inside the matte stays sharp.")
     highlight_recovery: float = _detail(1, "How much light clipped highlights get back.", (0, 2))
@@ -57,9 +51,6 @@ class Aperture:
     anamorphic: float = Lens.anamorphic
     cats_eye: float = Lens.cats_eye
     rim: float = Lens.rim
-
-    def __post_init__(self) -> None:
-        Lens.check(**vars(self))
 
 
 @dataclass(frozen=True)

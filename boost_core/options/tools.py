@@ -14,9 +14,7 @@ class Hint(Options):
     width: int = option(0, "0 follows the height, or the map if both are 0.", (0, MAX_SIDE))
     height: int = option(0, "0 follows the width, or the map if both are 0.", (0, MAX_SIDE))
     polarity: str = option(
-        POLARITIES[0],
-        "ControlNets and Resolve want near white; Photoshop and After Effects, near black.",
-        choices=POLARITIES,
+        POLARITIES[0], "ControlNets and Resolve want near white; Adobe's programs, near black.", choices=POLARITIES
     )
     fit: str = option(
         "crop",
