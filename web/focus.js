@@ -101,6 +101,7 @@ registerPicker("DepthBoostVideoDepthOfField", {
   draw(view, pictures, inputs, run) {
     const caption = drawFocus(view, pictures, inputs, run);
     if (inputs.pull_by === "point") view.ring(inputs.pull_x, inputs.pull_y, PULL_COLOUR);
-    return `${caption}. Shift-click to pull the focus`;
+    // One line, or the picture would move under the pointer.
+    return caption.startsWith("Click") ? "Click to focus. Shift-click to pull the focus" : caption;
   },
 });

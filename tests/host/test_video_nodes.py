@@ -122,7 +122,7 @@ def test_a_click_sets_the_focus_and_a_shift_click_the_pull(clip, page, server):
     set_widget(page, "DepthBoostVideo", "preset", "single")
     queue(page, server)
     canvas = page.locator("depth-boost-picker canvas").locator("visible=true")
-    page.get_by_text("Shift-click to pull").wait_for()
+    page.get_by_text("Click to focus. Shift-click").wait_for()
     box = canvas.bounding_box()
     canvas.click(position={"x": box["width"] / 4, "y": box["height"] / 2})
     canvas.click(position={"x": box["width"] * 3 / 4, "y": box["height"] / 4}, modifiers=["Shift"])
