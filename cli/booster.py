@@ -34,6 +34,8 @@ class Booster:
     def __init__(self, options: Namespace) -> None:
         self.options = options
         self.settings = settings_from(options)
+        # Of the latest picture or video, in native passes.
+        self.cost = 0.0
 
     @cached_property
     def networks(self) -> "Networks":
@@ -87,6 +89,7 @@ class Booster:
     def _progress(self, label: str, stages: "Callbacks | None" = None) -> Iterator["Callbacks"]:
         """A bar of passes. Until they are known, it counts the frames that are read."""
         from ..boost_core.pipeline import SILENT, Callbacks
+        from ..boost_core.planning import spent_in_words
 
         given = stages or SILENT
 
@@ -94,9 +97,14 @@ class Booster:
             note_overspending(self.options, plans)
             given.plans(plans)
 
+        def spent(passes: int, cost: float) -> None:
+            self.cost = cost
+            shown.write(f"{label}: {spent_in_words(passes, cost)}", file=sys.stderr)
+
         def advance(done: int, total: int, _: object) -> None:
             if shown.total is None:
                 shown.reset(total)
+            shown.total = total
             shown.update(done - shown.n)
 
         with bar(desc=label[-40:], unit="", leave=False) as shown:
@@ -106,6 +114,7 @@ class Booster:
                 given.base,
                 frame_read=lambda: shown.update(shown.total is None),
                 frame_done=lambda count: shown.set_postfix_str(f"{count} frames written"),
+                spent=spent,
             )
 
     def _weights(self) -> list[Path]:

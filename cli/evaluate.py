@@ -8,15 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from ..boost_core.errors import DepthBoostError
-from ..boost_core.ops import Pictures
 from ..evaluation.datasets import Scene, find_scenes
 from ..evaluation.report import contact_sheet, mean_row, table
 from ..files.atomic import check_writable, write_atomically, write_new
 from ..files.depth.maps import encode_depth
 from ..files.formats import DepthFormat
 from ..files.photos.images import read_srgb
-from ..jobs.networks import backend_of
-from ..jobs.planning import plan_pictures
 from .booster import Booster
 from .options import depth_from
 from .results import Results
@@ -91,8 +88,7 @@ def _boosted_map(scene: Scene, booster: Booster, results: Results) -> Path:
     if job.finished:
         return job.paths[0]
     pixels = read_srgb(scene.image)
-    cost = plan_pictures(Pictures(pixels), backend_of(booster.networks).spec, booster.settings)[0].whole.cost
     start = time.perf_counter()
     depth = booster.boost(pixels, scene.name)
-    fields = {**job.marks, **job.kind, "cost": cost, "seconds": time.perf_counter() - start}
+    fields = {**job.marks, **job.kind, "cost": booster.cost, "seconds": time.perf_counter() - start}
     return job.save([encode_depth(depth, form, None, **fields)])[0]

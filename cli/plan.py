@@ -22,4 +22,4 @@ def main(options: Namespace) -> None:
     for number, level in enumerate(planned.levels):
         sizes = ", ".join(map(str, dict.fromkeys(level.inputs)))
         print(f"{number:5}  {level.canvas!s:>11}  {len(level.inputs):6}  {level.cost(planned.spec):7.1f}  {sizes}")
-    print(cost_in_words([planned]))
+    print(f"At most {cost_in_words([planned])}")

@@ -3,7 +3,7 @@
 `boost_pictures` does everything. `double_estimate` and `merge_patches` are its two halves, and give the same result.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import torch
@@ -83,10 +83,13 @@ def run_plans(
     for base in bases or ():
         base.check_image(pictures.size)
     framings = [plan.base.framing for plan in plans]
-    tasks = (
-        Task(each.shown(pictures.resident(index)), plans[index], starts[index]) for index, each in enumerate(framings)
-    )
-    results = pipeline.run(tasks, sum(plan.whole.passes for plan in plans), [])
+
+    def tasks(numbers: Iterable[int]) -> Iterator[Task]:
+        return (
+            Task(each, framings[each].shown(pictures.resident(each)), plans[each], starts[each]) for each in numbers
+        )
+
+    results = pipeline.run(plans, tasks, [])
     return [
         reframed(depth, framings[index], pictures[index], has_backdrop)
         for index, (depth, has_backdrop) in enumerate(results)

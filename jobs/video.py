@@ -1,6 +1,6 @@
 """Depth for video of any length, in memory that does not grow with it."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -47,15 +47,14 @@ def boost_frames(
     shots = list(plan_footage(footage, backend, settings))
     plans = [plan for shot, plan in shots for _ in shot.frames]
 
-    def tasks() -> Iterator[Task]:
-        for pictures, shared in zip(footage.pictures(), plans, strict=True):
-            plan = shared.with_framing(replace(shared.base.framing, alpha=pictures.alpha(0)))
-            yield Task(plan.base.framing.shown(pictures.on(backend.device).resident(0)), plan)
+    def tasks(numbers: Iterable[int]) -> Iterator[Task]:
+        for number, pictures in footage.pictures_at(numbers):
+            plan = plans[number].with_framing(replace(plans[number].base.framing, alpha=pictures.alpha(0)))
+            yield Task(number, plan.base.framing.shown(pictures.on(backend.device).resident(0)), plan)
 
     longest = max(len(shot.frames) for shot, _ in shots)
-    passes = sum(len(shot.frames) * plan.whole.passes for shot, plan in shots)
     with depth_spool(work_folder, longest * plans[0].base.image.area) as spool:
-        results = Pipeline(networks, settings.snap_edges, callbacks).run(tasks(), passes, spool)
+        results = Pipeline(networks, settings.snap_edges, callbacks).run(plans, tasks, spool)
         for index, ((depth, has_backdrop), frame) in enumerate(zip(results, footage.frames, strict=True)):
             pictures = footage.picture(frame)
             framing = replace(plans[index].base.framing, alpha=pictures.alpha(0))

@@ -12,13 +12,13 @@ from ..boost_core.estimating import Estimates, cut_crops
 from ..boost_core.ops import Pictures, as_batch
 from ..boost_core.options import Boosting, DepthPicture, Settings, settings_of
 from ..boost_core.pipeline import Pipeline
-from ..boost_core.planning import ImagePlan, Plan
+from ..boost_core.planning import ImagePlan, Plan, cost_in_words
 from ..boost_core.spec import NATIVE_SIZES, BackendSpec, Kind
 from ..jobs.photo import check_photos, run_plans
 from ..jobs.planning import plan_pictures
 from . import sockets
 from .host import display, io, memory
-from .host.text import show_cost
+from .host.text import show_text
 from .sockets import CATEGORY, widgets
 
 # Each image's plan, and its preset. Not a PLAN, which holds only the patches that follow a base.
@@ -78,7 +78,7 @@ class DepthBoostSplitCrops(io.ComfyNode):
         pictures = sockets.pictures(image, transparency)
         settings = settings_of(preset, **framing)
         plans = plan_pictures(pictures, BackendSpec(native_size), settings, clip, sockets.masks(mask, pictures.size))
-        show_cost(plans)
+        show_text(cost_in_words([plan.whole for plan in plans]))
         shown = (plan.base.framing.shown(picture) for picture, plan in zip(pictures, plans, strict=True))
         views = (
             crop.permute(0, 2, 3, 1)

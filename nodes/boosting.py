@@ -15,7 +15,7 @@ from ..jobs.photo import boost_pictures, double_estimate, merge_patches
 from . import sockets
 from .host import display, io
 from .host.memory import HostedBackend
-from .host.text import show_cost, show_text
+from .host.text import show_cost, show_spent, show_text
 from .planning import RESOLUTION_TIP
 from .sockets import CATEGORY, DEPTH, PLAN, RESOLUTION, STAGE_ALIASES, STAGES, widgets
 
@@ -104,7 +104,7 @@ class MergePatches(io.ComfyNode):
     ) -> io.NodeOutput:
         pictures = sockets.pictures(image)
         ready = backend.ready(pictures.size)
-        callbacks = Callbacks(progress=display.progress(ready.spec.kind))
+        callbacks = Callbacks(progress=display.progress(ready.spec.kind), spent=show_spent)
         settings = Settings(snap_edges=snap_edges)
         maps = merge_patches(pictures, plan, sockets.networks(ready, merger), base, settings, callbacks)
         display.show_result(maps[0])
@@ -152,7 +152,7 @@ class DepthBoost(io.ComfyNode):
         masks = sockets.masks(mask, pictures.size)
         ready = backend.ready(pictures.size)
         networks = sockets.networks(ready, merger)
-        callbacks = Callbacks(show_cost, display.progress(ready.spec.kind))
+        callbacks = Callbacks(show_cost, display.progress(ready.spec.kind), spent=show_spent)
         maps = boost_pictures(pictures, networks, settings, clip=clip, own=base, masks=masks, callbacks=callbacks)
         display.show_result(maps[0])
         return sockets.with_image(maps)

@@ -123,7 +123,7 @@ class SelectPatches(io.ComfyNode):
         settings = Settings(selection=selection, budget=budget)
         planned = plan_patches_after(base, context, resolution, settings, sockets.masks(mask, image))
         plans = [each.patches for each in planned]
-        cost = f"{cost_in_words(plans)}; {sum(each.whole.cost for each in planned):.1f} with the base"
+        cost = f"At most {cost_in_words(plans)}; {sum(each.whole.cost for each in planned):.1f} with the base"
         if overspending := overspending_in_words([each.base for each in planned], budget):
             cost += f". {overspending}"
         show_text(cost)

@@ -10,7 +10,7 @@ from . import sockets
 from .host import display, io
 from .host import video as host_video
 from .host.memory import HostedBackend
-from .host.text import show_text
+from .host.text import show_spent, show_text
 from .sockets import CATEGORY, widgets
 
 
@@ -53,6 +53,7 @@ class DepthBoostVideo(io.ComfyNode):
                 progress=display.progress(ready.spec.kind),
                 frame_read=display.check_cancelled,
                 frame_done=lambda count: show_text(f"Frames written: {count}"),
+                spent=show_spent,
             )
             folder = host_video.temporary_path().parent
             boosted = boost_frames(

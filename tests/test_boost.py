@@ -1,3 +1,4 @@
+from collections import Counter
 from dataclasses import replace
 
 import cv2
@@ -28,7 +29,7 @@ def test_each_preset_is_closer_to_the_truth_than_the_one_before(seed):
 
 
 @pytest.mark.parametrize("preset", PRESETS)
-def test_a_run_makes_exactly_the_planned_passes_and_reports_them(image, preset):
+def test_a_run_makes_no_more_than_the_planned_passes_and_reports_them(image, preset):
     seen, reported = [], []
 
     def counting(crops):
@@ -36,7 +37,8 @@ def test_a_run_makes_exactly_the_planned_passes_and_reports_them(image, preset):
         return look(crops)
 
     boost(image, backend(counting, batch=4), preset, progress=lambda *counts: reported.append(counts))
-    assert seen == [size for level in plan(image, SPEC, preset)[0].levels for size in level.inputs]
+    planned = [size for level in plan(image, SPEC, preset)[0].levels for size in level.inputs]
+    assert seen == planned if preset in ("single", "paper") else Counter(seen) <= Counter(planned)
     assert reported[-1] == (len(seen), len(seen))
 
 

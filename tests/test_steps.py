@@ -15,7 +15,8 @@ from standins import backend, error, furry_ball, look, scene
 from steps import BOOSTING, LENS, in_eight_bits, switched_off
 from subjects import added_faults
 
-from depth_boost import Settings, boost, defocus
+from depth_boost import Settings, boost, defocus, load_merger
+from depth_boost.boost_core.merging import PatchBatch
 from depth_boost.boost_core.ops import Pictures, blur
 from depth_boost.boost_core.outlines import snap
 from depth_boost.models.outline_network import find_outlines
@@ -37,6 +38,15 @@ def shift_from_a_lopsided_network():
     image, truth = scene(0)
     depth = boost(image, backend(lambda crops: look(torch.cat([crops[..., :1], crops[..., :-1]], 3))), MERGE_ONLY)
     return abs(cv2.phaseCorrelate(np.diff(truth), np.diff(depth))[0][0])
+
+
+def crease_where_distrust_ends():
+    """The sharpest bend in a smooth wall, beside an edge that the patch has lost."""
+    across = torch.linspace(0, 1, 384).expand(1, 1, 384, 384)
+    wall = 0.5 * across + 0.02 * (9 * across).sin()
+    base = 0.5 * across + 0.3 * (across > 0.1)
+    merged = load_merger("closed-form")(PatchBatch(base, wall, across.expand(1, 3, -1, -1), 0.2, 900))
+    return blur(merged, 2)[0, 0, 192, 60:-20].diff(2).abs().max().item()
 
 
 def creases_on_a_face():
@@ -120,7 +130,7 @@ FAULTS = {
     "mirroring": (shift_from_a_lopsided_network, 0.3),
     "terrace removal": (terraces_from_eight_bits, 0.0006),
     "distrust": (lambda: 1 - harm_to_the_bird()["edges_kept"], 0.03),
-    "smooth trust": (creases_on_a_face, 0.103),
+    "smooth trust": (crease_where_distrust_ends, 2e-5),
     "evidence": (creases_on_a_face, 0.12),
     "the far limit": (depth_beyond_the_sky, 0.001),
     "draining": (depth_of_a_pit, 0.01),

@@ -44,12 +44,17 @@ class Footage(Generic[Frame]):
         if size is None:
             raise DepthBoostError("The clip has no frames.")
 
-    def samples(self, shots: Sequence[Shot]) -> Iterator[Pictures]:
-        """Each shot's samples. The frames between them are not read."""
+    def pictures_at(self, numbers: Iterable[int]) -> Iterator[tuple[int, Pictures]]:
+        """The frames of these rising numbers. Those between them are not read."""
         numbered = enumerate(self.frames)
+        for wanted in numbers:
+            yield wanted, self.picture(next(frame for number, frame in numbered if number == wanted))
+
+    def samples(self, shots: Sequence[Shot]) -> Iterator[Pictures]:
+        """Each shot's samples, as a batch."""
+        found = self.pictures_at(number for shot in shots for number in shot.samples)
         for shot in shots:
-            wanted = (self.picture(frame) for index, frame in numbered if index in shot.samples)
-            yield Pictures(torch.cat([_with_alpha(each) for each in islice(wanted, len(shot.samples))]))
+            yield Pictures(torch.cat([_with_alpha(each) for _, each in islice(found, len(shot.samples))]))
 
 
 def _with_alpha(pictures: Pictures) -> torch.Tensor:

@@ -60,9 +60,13 @@ def clear_frames(contrasts: Sequence[float]) -> list[int]:
     return [index for index, contrast in enumerate(contrasts) if contrast >= least]
 
 
+def spread_over(frames: list[int]) -> list[int]:
+    return frames[:: math.ceil(len(frames) / SAMPLES)]
+
+
 def _shot(frames: range, contrasts: list[float]) -> Shot:
     clear = clear_frames(contrasts[frames.start : frames.stop])
-    return Shot(frames, [frames[index] for index in clear[:: math.ceil(len(clear) / SAMPLES)]])
+    return Shot(frames, [frames[index] for index in spread_over(clear)])
 
 
 def _chunks(pictures: Iterable[Tensor]) -> Iterator[Tensor]:

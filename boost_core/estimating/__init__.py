@@ -3,3 +3,4 @@
 from .backend import Backend
 from .batches import estimate_together, pictures_at_once
 from .crops import Estimates, Estimator, cut_crops, estimate, oriented
+from .spending import Spending

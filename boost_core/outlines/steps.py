@@ -7,6 +7,7 @@ from ..ops import TINY, dilate, smoothstep
 
 # A network's step fits within this many of its own pixels on each side.
 RADIUS = 3
+STEP_WIDTH = 2 * RADIUS + 1
 # Steps are told from slopes by the share of a wider window's rise that falls within the radius: 3/8 on a slope.
 WIDE_RADIUS = 8
 STEP_SHARES = (0.39, 0.55)

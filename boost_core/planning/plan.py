@@ -85,8 +85,10 @@ class Plan:
 
 
 def cost_in_words(plans: Sequence[Plan]) -> str:
-    passes = sum(plan.passes for plan in plans)
-    cost = sum(plan.cost for plan in plans)
+    return spent_in_words(sum(plan.passes for plan in plans), sum(plan.cost for plan in plans))
+
+
+def spent_in_words(passes: int, cost: float) -> str:
     return f"{passes} {'pass' if passes == 1 else 'passes'}, costing {cost:.1f} at native size"
 
 

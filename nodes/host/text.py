@@ -8,7 +8,7 @@ from comfy_execution.utils import get_executing_context
 from server import PromptServer
 
 from ...boost_core.notices import LOG
-from ...boost_core.planning import ImagePlan, cost_in_words
+from ...boost_core.planning import ImagePlan, cost_in_words, spent_in_words
 
 
 class _NodeText(logging.Handler):
@@ -47,4 +47,8 @@ def show_text(text: str) -> None:
 
 
 def show_cost(plans: Sequence[ImagePlan]) -> None:
-    show_text(cost_in_words([plan.whole for plan in plans]))
+    show_text(f"At most {cost_in_words([plan.whole for plan in plans])}")
+
+
+def show_spent(passes: int, cost: float) -> None:
+    show_text(f"Made {spent_in_words(passes, cost)}")
