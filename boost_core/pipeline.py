@@ -10,7 +10,7 @@ from torch import Tensor
 from .clips import Spool, UnsteadyFrame, spread_over, steady
 from .depth_map import DepthMap
 from .errors import DepthBoostError
-from .estimating import Backend, Estimates, Estimator, Spending, estimate, estimate_together, pictures_at_once
+from .estimating import Backend, Estimates, Estimator, Spending, estimate_together, pictures_at_once
 from .merging import Boosted, Draft, Merger, draft_of, finish, merge, own_draft, resumable
 from .notices import notify
 from .ops import home_of
@@ -117,8 +117,8 @@ class Pipeline:
         """Boosts a shot's samples a level at a time. Gives the levels that they wanted, and them by their numbers."""
         if not samples:
             return (), {}
-        views = estimate_together([(task.shown, task.plan.base) for task in samples], backend, spending.advance)
-        drafts = list(map(self._base, samples, views))
+        views = [(task.shown, task.plan.base) for task in samples]
+        drafts = list(map(self._base, samples, estimate_together(views, backend, spending.advance)))
         pruners = [Pruner(task.shown, draft.values) for task, draft in zip(samples, drafts, strict=True)]
         planned = samples[0].plan.patches
         kept: list[Level] = []
@@ -130,9 +130,10 @@ class Pipeline:
             if not level.patches:
                 continue
             kept.append(level)
-            for index, (task, before) in enumerate(zip(samples, drafts, strict=True)):
-                estimates = estimate(task.shown, replace(task.plan.patches, levels=(level,)), backend, spending.advance)
-                drafts[index] = merge(task.shown, estimates, self.networks.merger, before)
+            views = [(task.shown, replace(task.plan.patches, levels=(level,))) for task in samples]
+            for index, estimates in enumerate(estimate_together(views, backend, spending.advance)):
+                before = drafts[index]
+                drafts[index] = merge(samples[index].shown, estimates, self.networks.merger, before)
                 if whole is not planned.levels[-1]:
                     pruners[index].note_change(level, before.values, drafts[index].values)
         return tuple(kept), {

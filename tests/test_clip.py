@@ -10,6 +10,7 @@ from standins import SPEC, backend, error, look, scene
 
 from depth_boost import Settings, boost_maps, depth_from_clip, depth_from_image, plan, to_grey
 from depth_boost.boost_core.clips import Autofocus
+from depth_boost.boost_core.clips.motion import MotionEstimator, SmallFrame
 from depth_boost.boost_core.ops import Pictures, blur
 
 FRAMES = 8
@@ -301,3 +302,14 @@ def test_the_focus_point_waits_while_its_subject_is_hidden():
         depth = replace(depth_from_image(values), quantiles=torch.linspace(0, 1, 1001))
         places.append(focus.aim(Pictures(frame)[0], depth))
     assert np.abs(np.array(places) - (0.3, 0.5)).max() < 0.03
+
+
+def test_a_camera_that_travels_over_fine_texture_is_not_taken_for_a_dissolve():
+    """Resampling changes such texture a little in every frame, and always the same way."""
+    texture = cv2.GaussianBlur(np.random.default_rng(0).normal(128, 90, (*SIZE[::-1], 1)), (0, 0), 0.7)
+    image = as_bytes(0.6 * texture[..., None] + 0.4 * FIRST)
+    estimator = MotionEstimator()
+    for index in range(20):
+        zoom = cv2.getRotationMatrix2D((64, 48), 0.5 * index, 1 + 0.02 * index)
+        motion = estimator.follow(SmallFrame.of(Pictures(cv2.warpAffine(image, zoom, SIZE))[0], None))
+    assert motion.trust > 0.95

@@ -18,6 +18,8 @@ MISMATCH = (0.2, 0.5)
 # much each frame, and the past is dropped as their median passes these contrasts.
 CHANGE_MEMORY = 0.85
 DISSOLVING = (0.025, 0.06)
+# Whatever moves is registered only to about this many pixels, so its texture changes as a dissolve's would.
+FLOW_ERROR = 0.3
 # A dark picture has as much noise as any, so differences are measured in no smaller contrast than this.
 NOISY_CONTRAST = 0.08
 # Around a moving thing, flow drags its surroundings along. It is doubted as it stretches the picture by these shares,
@@ -75,7 +77,7 @@ class MotionEstimator:
 
         change = cell_means(luma(error), CELL)
         self._change = change if self._change is None else change + CHANGE_MEMORY * warp(self._change, flow)
-        trust = fade(self._change.abs().median(), *DISSOLVING)
+        trust = fade((self._change.abs() - _misregistration(flow, frame)).median(), *DISSOLVING)
         # In a fade in, each frame knows better than the one before.
         clearer = min(1, last.contrast / min(frame.contrast, CLEAR_CONTRAST))
         grid = Size.of(flow.shape)
@@ -83,6 +85,12 @@ class MotionEstimator:
         doubt = box_blur(dilate(smoothstep(strain, *STRAINS).maximum(resize(mismatch, grid)), DOUBT_REACH))
         matches = box_blur(1 - mismatch) * resize(came_from_inside.float(), size)
         return Motion(flow, matches, doubt, trust * clearer**2)
+
+
+def _misregistration(flow: Tensor, frame: SmallFrame) -> Tensor:
+    """On the flow's grid and in contrasts, how much of a change may be the flow's own error."""
+    pixels = flow.abs().amax(1, keepdim=True) * (max(frame.grey.shape) / 2)
+    return pixels.clamp(max=FLOW_ERROR) * cell_means(slope(frame.grey), CELL) / max(frame.contrast, NOISY_CONTRAST)
 
 
 def _difference(earlier: Tensor, frame: SmallFrame) -> Tensor:
