@@ -100,14 +100,17 @@ def test_the_maps_scale_and_shift_carry_through(furry):
 
 
 def test_the_network_runs_only_where_there_are_steps():
-    def tiles_for(depth):
+    def tiles_for(depth, photo):
         tiles = []
-        snapped(depth, np.zeros((1000, 1500, 3), np.uint8), lambda *inputs: tiles.append(1) or find_outlines(*inputs))
+        snapped(depth, photo, lambda *inputs: tiles.append(1) or find_outlines(*inputs))
         return len(tiles)
 
     slope, corner = np.linspace(0, 1, 1500)[None].repeat(1000, 0), np.zeros((1000, 1500))
     corner[:50, :50] = 1
-    assert tiles_for(slope) == 0 and tiles_for(corner) <= 6
+    sharp = np.random.default_rng(0).integers(0, 256, (1000, 1500, 3), np.uint8)
+    assert tiles_for(slope, sharp) == 0 and tiles_for(corner, sharp) <= 4
+    # Nor where the photo has no detail to follow.
+    assert tiles_for(corner, np.zeros_like(sharp)) == 2
 
 
 def test_snapping_moves_a_soft_step_two_pixels_off_to_within_one_of_the_photos_edge():

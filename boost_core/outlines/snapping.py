@@ -1,5 +1,7 @@
 """Moving each depth step onto the photo's own outline, from coarse to fine, and making it sharp at full size."""
 
+import math
+
 import torch
 from torch import Tensor
 
@@ -19,7 +21,7 @@ from ..ops import (
     strips_of,
     view,
 )
-from .sides import CELL, CLASSIFIER_CHANNELS, ON_OUTLINE, SIDE_CLASSIFIER, OutlineFinder, Sides
+from .sides import CELL, CLASSIFIER_CHANNELS, SIDE_CLASSIFIER, OutlineFinder, Sides
 from .tiles import find_classifier
 
 # The coarse network runs at these short sides, at which the whole width of a fat outline is in its sight.
@@ -30,6 +32,8 @@ STRAND_SIDE = 400
 CAUTION = 1.7
 # A photo of more pixels than this is classified at half size, and that is applied to every pixel.
 FULL_SIZE_PIXELS = 2_500_000
+# Or at this many, if that is less: more megapixels give a subject no more strands.
+LARGE_PIXELS = 1_600_000
 # At a coarse size a table's top looks like a step, so a coarse scale counts only around what it finds far wrong:
 # a patch of about this sigma that it pushes back by this share of the range, and this many pixels around that.
 GROSS_SIGMA = 2
@@ -72,24 +76,20 @@ def _from_coarse_to_fine(depth: Tensor, picture: Tensor, finder: OutlineFinder) 
     size = Size.of(picture.shape)
     *fine, finest = _fine_sizes(size)
     coarse = [size.scaled(side / min(size), CELL) for side in COARSE_SIDES if side < min([*fine, finest][0])]
-    if depth[0].numel() > size.area:
-        depth = resize(depth, size)
+    depth = resize(depth, min(Size.of(depth.shape), size, finest.scaled(2), key=lambda each: each.area))
     if coarse + fine and depth[0].numel() < (coarse + fine)[-1].area:
         depth = resize_depth(depth, finest)
     colour = view(picture, finest, depth.device).contiguous()
     sharpness = _sharpness(resize(colour, [*fine, finest][0]))
 
-    def classified(small: Tensor, small_colour: Tensor, is_coarse: bool = False) -> Tensor:
-        classifier = find_classifier(small, small_colour, finder, SIDE_CLASSIFIER, is_coarse)
-        if not is_coarse:
-            classifier[:, ON_OUTLINE] *= resize(sharpness, Size.of(classifier.shape))
-        return classifier
-
     for scale in coarse + fine:
+        is_coarse = scale in coarse
         small, small_colour = (resize(each, scale) for each in (depth, colour))
-        classifier = classified(small, small_colour, scale in coarse)
-        depth = coarsely_snapped(depth, small, small_colour, classifier, cautious=scale in coarse)
-    return depth, classified(resize_depth(depth, finest), colour)
+        classifier = find_classifier(
+            small, small_colour, finder, SIDE_CLASSIFIER, is_coarse, None if is_coarse else sharpness
+        )
+        depth = coarsely_snapped(depth, small, small_colour, classifier, cautious=is_coarse)
+    return depth, find_classifier(resize_depth(depth, finest), colour, finder, SIDE_CLASSIFIER, where=sharpness)
 
 
 def coarsely_snapped(
@@ -137,7 +137,7 @@ def _sharpness(colour: Tensor) -> Tensor:
 
 def _fine_sizes(size: Size) -> list[Size]:
     """The sizes at which the fine network sees the photo, from the smallest."""
-    sizes = [size.scaled(1 if size.area <= FULL_SIZE_PIXELS else 0.5, CELL)]
+    sizes = [size.scaled(1 if size.area <= FULL_SIZE_PIXELS else min(0.5, math.sqrt(LARGE_PIXELS / size.area)), CELL)]
     while min(sizes[0]) >= 2 * (STRAND_SIDE if len(sizes) > 1 else COARSE_SIDES[-1] + CELL):
         sizes.insert(0, sizes[0].scaled(0.5, CELL))
     return sizes

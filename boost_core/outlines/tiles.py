@@ -7,28 +7,37 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..ops import TINY, Size, blur, cell_means, dilate, smoothstep
+from ..ops import TINY, Size, blur, cell_means, dilate, resize, smoothstep
 from .sides import BLOCK, CELL, CLASSIFIER_CHANNELS, ON_OUTLINE, OutlineFinder, classifier_of
 from .steps import find_steps
 
 # In cells: a tile's side, and how far neighbours overlap, which is about what the network sees around a cell.
-TILE = 160
+TILE = 360
 OVERLAP = 32
 # An outline may be this many cells from the step that it belongs to.
 STEP_REACH = 12
-# A CPU takes one tile at a time, which stays in its cache. This many cover a 4K picture, in about a gigabyte.
-GPU_BATCH = 32
+# A CPU leaves out a tile that would count for no more than this anywhere.
+LEAST_SHARE = 0.15
+# A CPU takes one tile at a time. This many cover any photo, in about a gigabyte.
+GPU_BATCH = 6
 
 
 def find_classifier(
-    depth: Tensor, colour: Tensor, finder: OutlineFinder, channels: slice, coarse: bool = False
+    depth: Tensor,
+    colour: Tensor,
+    finder: OutlineFinder,
+    channels: slice,
+    coarse: bool = False,
+    where: Tensor | None = None,
 ) -> Tensor:
     """One of the network's classifiers for a map whose sides are whole cells. Away from steps it does not apply.
 
-    coarse: as the finder takes it.
+    coarse: as the finder takes it. where: from 0 to 1, at any size, how far it may apply.
     """
     cells = Size.of(depth.shape).scaled(1 / CELL)
     wanted = near_steps(cell_means(depth, CELL))
+    if where is not None:
+        wanted *= resize(where, cells)
     tile = Size(*(_tile_side(side) for side in cells))
     padded = Size(*(_covering(side, length) for side, length in zip(cells, tile, strict=True)))
     margins = [0, padded.width - cells.width, 0, padded.height - cells.height]
@@ -44,8 +53,11 @@ def find_classifier(
 
     if depth.is_cpu:
         total = depth.new_zeros(1, CLASSIFIER_CHANNELS + 1, *padded)
-        occupied = _tiles(F.pad(wanted, margins), tile, strides).amax((2, 3, 4))
-        for row, column in occupied.nonzero().tolist():
+        overlaps = F.fold(
+            feather.reshape(1, -1, 1).expand(-1, -1, tiles.shape[:2].numel()), padded, tile, stride=strides
+        )
+        shares = _tiles(F.pad(wanted, margins) / overlaps, tile, strides) * feather
+        for row, column in (shares.amax((2, 3, 4)) > LEAST_SHARE).nonzero().tolist():
             _tiles(total, tile, strides)[row, column].add_(weighed(tiles[row, column][None])[0])
     else:
         # A GPU does every tile sooner than it could say which are needed.

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from ..depth_map import DepthMap
-from ..ops import TINY, integrate, rise, stretch
+from ..ops import TINY, Size, integrate, rise, stretch, strips_of
 from ..options import WRAPS, Relief
 
 # A slope starts to count as a step at this many times the picture's typical slope.
@@ -42,13 +42,23 @@ def to_height(depth: DepthMap, relief: Relief) -> Tensor:
 def to_normals(height: Tensor, relief: Relief) -> Tensor:
     """Of an (H, W) height in 0..1, as (H, W, 3) in 0..1. Red faces right; green faces up, or for DirectX down."""
     scale = relief.strength * RELIEF_HEIGHT * max(height.shape)
-    down, across = (_central_rise(height, axis, WRAPS[relief.wrap][axis]).mul_(scale) for axis in (0, 1))
-    outward = (down.square() + across.square()).add_(1).rsqrt_().mul_(0.5)
-    green = down if relief.convention == "OpenGL" else down.neg_()
-    return torch.stack([across.neg_().mul_(outward), green.mul_(outward), outward], 2).add_(0.5)
+    wraps = WRAPS[relief.wrap]
+    down, across = (_central_rise(height, axis, wraps[axis]) for axis in (0, 1))
+    green_sign = 1 if relief.convention == "OpenGL" else -1
+    normals = height.new_empty(*height.shape, 3)
+    for box in strips_of(Size.of(height.shape), 3, height.device):
+        red = across[box.window] * -scale
+        green = down[box.window] * (green_sign * scale)
+        blue = (green.square() + red.square()).add_(1).rsqrt_().mul_(0.5)
+        torch.stack([red * blue, green * blue, blue], 2, out=normals[box.rows]).add_(0.5)
+    return normals
 
 
 def _central_rise(values: Tensor, axis: int, wraps: bool) -> Tensor:
-    if wraps or values.shape[axis] == 1:
-        return (values.roll(-1, axis) - values.roll(1, axis)) / 2
-    return torch.gradient(values, dim=axis)[0]
+    """One-sided at a border that does not wrap."""
+    rises = values.roll(-1, axis).sub_(values.roll(1, axis)).div_(2)
+    if not wraps and values.shape[axis] > 1:
+        lines = values.movedim(axis, 0)
+        rises.movedim(axis, 0)[0] = lines[1] - lines[0]
+        rises.movedim(axis, 0)[-1] = lines[-1] - lines[-2]
+    return rises

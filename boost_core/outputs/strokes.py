@@ -12,6 +12,8 @@ from ..ops import Size, blur, cell_means, dilate, erode, luma, resize, rise, smo
 from ..outlines import OutlineFinder, snap
 
 WORKING_SIDE = 512
+# The stroke is snapped twice, and only the second time needs the whole photo.
+FIRST_SNAP_SIDE = 1536
 # The band's colours are described by this many swatches, found from about this many of its pixels.
 SWATCHES = 24
 SAMPLES = 4000
@@ -51,8 +53,9 @@ def snapped_stroke(mask: Tensor, depth: Tensor, picture: Tensor, finder: Outline
         return finder(values, colour, False)
 
     # The network is readier to shrink a step's near side than to grow it, and a mask has no near side: so both ways.
-    exact = 1 - snap(1 - snap(chosen, picture, fine), picture, fine)
-    return exact.clamp_(0, 1) * resize(opacity, size)
+    shrunk = snap(chosen, (view(picture, size.within(FIRST_SNAP_SIDE)) * 255).round().byte(), fine)
+    grown = 1 - snap(1 - shrunk, picture, fine)
+    return grown.clamp_(0, 1) * resize(opacity, size)
 
 
 def _choose(painted: Tensor, colour: Tensor, depth: Tensor, radius: int) -> Tensor:
