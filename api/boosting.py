@@ -13,9 +13,9 @@ from ..boost_core.estimating import Backend
 from ..boost_core.merging import Merger
 from ..boost_core.ops import Array, Pictures, as_masks, like
 from ..boost_core.options import Boosting, Settings, settings_of
-from ..boost_core.pipeline import SILENT, Callbacks, Networks
 from ..boost_core.planning import Plan
 from ..boost_core.spec import BackendSpec
+from ..boost_core.tasks import SILENT, Callbacks, Networks
 from ..jobs.networks import networks_of
 from ..jobs.photo import boost_pictures
 from ..jobs.planning import plan_pictures
@@ -55,7 +55,7 @@ def plan(
     wrap: str | None = None,
     flatten_blanks: bool | None = None,
 ) -> list[Plan]:
-    """The passes that `boost` would make, one plan for each image. No network is loaded."""
+    """The most passes that `boost` would make, one plan for each image. No network is loaded."""
     spec = model if isinstance(model, BackendSpec) else describe(model).spec
     pictures = Pictures(image)
     settings = settings_of(preset, wrap=wrap, flatten_blanks=flatten_blanks)

@@ -22,8 +22,8 @@ from .options import note_overspending, settings_from
 if TYPE_CHECKING:
     from ..boost_core.clips import Footage
     from ..boost_core.depth_map import DepthMap
-    from ..boost_core.pipeline import Callbacks, Networks
     from ..boost_core.planning import ImagePlan
+    from ..boost_core.tasks import Callbacks, Networks
 
 Frame = TypeVar("Frame")
 
@@ -88,8 +88,8 @@ class Booster:
     @contextmanager
     def _progress(self, label: str, stages: "Callbacks | None" = None) -> Iterator["Callbacks"]:
         """A bar of passes. Until they are known, it counts the frames that are read."""
-        from ..boost_core.pipeline import SILENT, Callbacks
         from ..boost_core.planning import spent_in_words
+        from ..boost_core.tasks import SILENT, Callbacks
 
         given = stages or SILENT
 

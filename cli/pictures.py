@@ -10,8 +10,8 @@ from ..boost_core.estimating import Estimates
 from ..boost_core.merging import Draft, finish, reframed
 from ..boost_core.ops import Pictures
 from ..boost_core.outputs import preview_size, show_depth, show_picture, show_plan, show_starved, show_views
-from ..boost_core.pipeline import Callbacks
 from ..boost_core.planning import ImagePlan
+from ..boost_core.tasks import Callbacks
 from ..files.photos.png import encode_png
 from ..files.record import record_text
 

@@ -2,7 +2,7 @@
 
 from ..boost_core.estimating import Backend, Estimator
 from ..boost_core.merging import Merger
-from ..boost_core.pipeline import Networks
+from ..boost_core.tasks import Networks
 from ..models.outline_network import find_outlines
 
 

@@ -13,8 +13,9 @@ from ..boost_core.depth_map import DepthMap
 from ..boost_core.merging import Boosted, draft_of, reframed, with_strength
 from ..boost_core.ops import Pictures, one_each
 from ..boost_core.options import Boosting, Settings
-from ..boost_core.pipeline import SILENT, Callbacks, Networks, Pipeline, Task
+from ..boost_core.pipeline import Pipeline
 from ..boost_core.planning import ImagePlan, Plan
+from ..boost_core.tasks import SILENT, Callbacks, Networks, Task
 from .networks import backend_of
 from .planning import plan_pictures
 

@@ -15,7 +15,8 @@ from ..boost_core.merging import Boosted, reframed, with_strength
 from ..boost_core.ops import Size
 from ..boost_core.options import Boosting, Hint, Settings
 from ..boost_core.outputs import to_grey
-from ..boost_core.pipeline import SILENT, Callbacks, Networks, Pipeline, Task
+from ..boost_core.pipeline import Pipeline
+from ..boost_core.tasks import SILENT, Callbacks, Networks, Task
 from ..files.record import record_text
 from ..files.video.frames import VideoFrame
 from ..files.video.reading import Video

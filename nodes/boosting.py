@@ -9,8 +9,8 @@ from ..boost_core.estimating import Estimates
 from ..boost_core.merging import Draft
 from ..boost_core.options import Boosting, Settings, settings_of
 from ..boost_core.outputs import preview_size, show_depth, show_views
-from ..boost_core.pipeline import Callbacks
 from ..boost_core.planning import Plan, Resolution, cost_in_words, plan_base
+from ..boost_core.tasks import Callbacks
 from ..jobs.photo import boost_pictures, double_estimate, merge_patches
 from . import sockets
 from .host import display, io

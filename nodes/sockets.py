@@ -12,7 +12,7 @@ from ..boost_core.errors import check_choice
 from ..boost_core.estimating import Backend, Estimator
 from ..boost_core.ops import Pictures, Size, as_masks
 from ..boost_core.options import Hint, Option, Settings
-from ..boost_core.pipeline import Networks
+from ..boost_core.tasks import Networks
 from ..jobs.networks import networks_of
 from ..jobs.tools import hints
 from ..models.catalogue import DEFAULT_MERGER, MERGERS, PAPER_MERGER_LICENCE

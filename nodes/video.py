@@ -4,7 +4,7 @@ from typing import Any
 
 from ..boost_core.ops import Size
 from ..boost_core.options import Boosting, Hint, Settings, settings_of
-from ..boost_core.pipeline import Callbacks
+from ..boost_core.tasks import Callbacks
 from ..jobs.video import boost_frames, footage_of, write_depth
 from . import sockets
 from .host import display, io

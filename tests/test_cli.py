@@ -1,6 +1,7 @@
 import errno
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -191,6 +192,13 @@ def test_hint_and_mask_write_what_python_gives(command):
     for name in ("hint", "mask"):
         assert "never overwritten" in command(name, "d.exr", "-o", "a.png")[1]
     assert "Set gamma between" in command("hint", "d.exr", "-o", "g.png", "--gamma", 0)[1]
+
+
+def test_a_run_says_what_it_spent_of_what_its_plan_allows(command, tiny_model):
+    planned = re.search(
+        r"At most (\d+) passes", command("plan", put("a.png"), "--model", tiny_model, "--preset", "fast")[1]
+    )
+    assert 1 < int(re.search(r"a.png: (\d+) passes, costing", command("run", "a.png")[1])[1]) <= int(planned[1])
 
 
 def test_help_lists_the_everyday_flags_first_and_research_last(capsys):

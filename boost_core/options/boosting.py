@@ -69,7 +69,7 @@ class Boosting(Options):
 
     preset: str = option(
         "balanced",
-        "Cost in network passes: single 1.5, fast 10, balanced 35, max 120, paper about 500. More is finer.",
+        "The most that it costs, in passes: single 1.5, fast 10, balanced 35, max 120, paper 500. More is finer.",
         choices=PRESETS,
     )
     clip: bool = option(False, "Treat the images as frames of a video, so that depth does not flicker.")

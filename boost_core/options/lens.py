@@ -72,8 +72,8 @@ class Following(Options):
 
     hold_focus: bool = option(False, "Stay at the distance that the focus has as each shot starts, and follow nothing.")
     pull_by: str = option("none", "Pulls the focus to a second point, or a value.", choices=("none", "point", "value"))
-    pull_x: float = option(0.5, "The second point, from the left. Shift-click the preview to set it.", (0, 1), 0.001)
-    pull_y: float = option(0.5, "The second point, from the top.", (0, 1), 0.001)
+    pull_x: float = _detail(0.5, "The second point, from the left. A Shift-click sets it.", (0, 1), step=0.001)
+    pull_y: float = _detail(0.5, "The second point, from the top.", (0, 1), step=0.001)
     pull_to: float = option(0.1, "Pulling to a value: 0 is the far end of the map's range, 1 the near end.", (0, 1))
     pull_start: float = option(0, "When the pull starts, in seconds.", (0, MAX_SECONDS), 0.1)
     pull_end: float = option(1, "When the pull arrives, in seconds. It starts and ends gently.", (0, MAX_SECONDS), 0.1)

@@ -103,8 +103,12 @@ def test_cost_comes_first_then_progress_with_pictures(graph, photo, backend):
     steps = [
         index for index, event in enumerate(events) if event["type"] == "progress" and event["data"]["node"] == node
     ]
-    # One for each pass, and one for the result.
-    assert len(steps) == int(str(cost).split()[0]) + 1
+    texts = [event["data"] for event in events[steps[0] :] if event["type"] == "binary"]
+    (made,) = (int(found[1]) for text in texts if (found := re.search(rb"Made (\d+) passes", text)))
+    # A step for each pass, and then the result's.
+    assert [events[index]["data"]["value"] for index in steps[-2:]] == [made, 1]
+    assert {events[index]["data"]["value"] for index in steps} == set(range(1, made + 1))
+    assert made <= int(str(cost).removeprefix("At most ").split()[0])
     assert any(event["type"] == "binary" and str(cost).encode() in event["data"] for event in events[: steps[0]])
     assert any(event["type"] == "binary" and b"JFIF" in event["data"] for event in events[steps[0] :])
 
@@ -113,7 +117,7 @@ def test_double_estimate_shows_its_cost_first_and_a_budget_below_it_is_explained
     (cost,) = graph.run(six_stages(graph, photo, backend, budget=3)["cost"])
     events = graph.server.events
     first_pass = next(index for index, event in enumerate(events) if event["type"] == "progress")
-    (base,) = re.fullmatch(r"0 passes.* alone costs (\S+): over the budget of 3\..*", str(cost)).groups()
+    (base,) = re.fullmatch(r"At most 0 passes.* alone costs (\S+): over the budget of 3\..*", str(cost)).groups()
     assert any(
         event["type"] == "binary" and f"costing {base}".encode() in event["data"] for event in events[:first_pass]
     )
