@@ -8,6 +8,7 @@ import lzma
 import sys
 from functools import cache
 from pathlib import Path
+from unittest.mock import patch
 
 import cv2
 import numpy as np
@@ -67,7 +68,9 @@ def record(name, network):
         passes[f"facts{number}"] = np.float32([raw.min(), np.ptp(raw), *signature(crop)])
         return raw[None]
 
-    boost(picture(name), Backend(predict, network.spec), PRESETS[name])
+    # With every patch, since a test that switches a step off may want other ones.
+    with patch("depth_boost.boost_core.sampling.pruned", lambda level, _: level):
+        boost(picture(name), Backend(predict, network.spec), PRESETS[name])
     np.savez(content := io.BytesIO(), **passes)
     (FOLDER / f"{name}_estimates.npz.xz").write_bytes(lzma.compress(content.getvalue(), preset=9))
 
