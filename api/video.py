@@ -1,7 +1,7 @@
 """Video of any length."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from ..boost_core.estimating import Backend
 from ..boost_core.merging import Merger
 from ..boost_core.ops import Array
 from ..boost_core.options import Boosting, Hint, Settings, settings_of
-from ..files.atomic import check_new, check_writable, publish, temporary_for
+from ..files.atomic import check_new, check_writable, new_file
 from ..files.video.reading import Video
 from ..files.video.spool import array_spool
 from ..jobs.video import boost_frames, footage_of, write_depth
@@ -66,14 +66,10 @@ def open_video(path: str | Path) -> Video:
     return Video(Path(path).expanduser())
 
 
-@contextmanager
-def new_video(path: str | Path) -> Iterator[Path]:
-    """Where to write it. It takes its own name only once it is whole."""
+def new_video(path: str | Path) -> AbstractContextManager[Path]:
     path = Path(path).expanduser()
     check_new(path, ".mp4")
-    with temporary_for(path) as temporary:
-        yield temporary
-        publish(temporary, [path])
+    return new_file(path)
 
 
 def only_maps(maps: Iterable[object]) -> Iterator[DepthMap]:

@@ -37,12 +37,15 @@ class Sampler:
         """A level at a time. Gives the levels that the samples wanted, and them with their drafts."""
         bases = self._estimates(samples, [task.plan.base for task in samples])
         drafts = [base_of(*each, self.networks, self.callbacks) for each in zip(samples, bases, strict=True)]
-        pruners = [Pruner(task.shown, draft.values) for task, draft in zip(samples, drafts, strict=True)]
         planned = samples[0].plan.patches
+        # The user's own map may lack anything, so it gets every patch. So does the paper's plan, which is ordered.
+        keeps_all = drafts[0].own is not None or planned.levels[0].ordered
+        pruners = [
+            Pruner(task.shown, draft.values) for task, draft in zip(samples, drafts, strict=True) if not keeps_all
+        ]
         kept = []
         for whole in planned.levels:
-            # The user's own map may lack anything, so it gets every patch.
-            level = pruned(whole, pruners) if drafts[0].own is None else whole
+            level = whole if keeps_all else pruned(whole, pruners)
             dropped = replace(whole, patches=tuple(set(whole.patches).difference(level.patches)))
             self.spending.drop(replace(planned, levels=(dropped,)), frames)
             if not level.patches:
@@ -52,7 +55,7 @@ class Sampler:
             for index, estimates in enumerate(self._estimates(samples, plans)):
                 before = drafts[index]
                 drafts[index] = merge(samples[index].shown, estimates, self.networks.merger, before)
-                if whole is not planned.levels[-1]:
+                if pruners and whole is not planned.levels[-1]:
                     pruners[index].note_change(level, before.values, drafts[index].values)
         return tuple(kept), [task._replace(merged=draft) for task, draft in zip(samples, drafts, strict=True)]
 

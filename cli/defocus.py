@@ -14,7 +14,6 @@ from ..files.formats import PHOTO_FORMATS, is_video
 from ..files.photos.images import mention_gain_map, read_image, read_mask
 from ..files.photos.photo import Photo
 from ..files.photos.writing import check_holds, encode_photo
-from ..files.video.reading import Video
 from .batch import bar, work_through
 from .booster import Booster
 from .options import depth_from, focus_from, given_files
@@ -115,6 +114,7 @@ def _video_files(options: Namespace) -> dict[str, Path]:
 
 
 def _defocus_video(job: Job, files: dict[str, Path], lens: Lens, following: Following, booster: Booster) -> Path:
+    from ..files.video.reading import Video
     from ..jobs.video import footage_of
     from ..jobs.video_lens import VideoLens
     from ..models.devices import choose_device

@@ -14,7 +14,6 @@ from ..files.atomic import file_digest, shortened
 from ..files.formats import is_video
 from ..files.photos.images import SUFFIXES, UNREAD_SUFFIXES, opened
 from ..files.record import RECORD, parse_record
-from ..files.video.reading import read_tags
 from .paths import WILDCARDS, real_path
 
 PICTURE_SUFFIXES = SUFFIXES | UNREAD_SUFFIXES
@@ -58,6 +57,8 @@ def check_matched(path: Path) -> None:
 
 def read_record(path: Path) -> dict[str, Any]:
     if is_video(path):
+        from ..files.video.reading import read_tags
+
         return parse_record(read_tags(path).get(RECORD))
     with opened(path) as (file, _):
         return parse_record(file.record)

@@ -15,7 +15,6 @@ from ..boost_core.errors import DepthBoostError
 from ..files.atomic import digest, file_digest, move_over, temporary_for, write_atomically
 from ..files.formats import DepthFormat, is_video
 from ..files.photos.images import check_header, is_whole, read_srgb
-from ..files.video.reading import Video, is_whole_video
 from .booster import Booster
 from .options import format_from
 from .results import Job, Results
@@ -23,6 +22,7 @@ from .sources import InputFile, result_names
 
 if TYPE_CHECKING:
     from ..boost_core.depth_map import DepthMap
+    from ..files.video.reading import Video
 
 # These belong to single pictures.
 STILL_OPTIONS = ("base", "mask", "preview", "stages")
@@ -43,6 +43,8 @@ def clips_among(sources: Sequence[InputFile]) -> dict[InputFile, list[InputFile]
 
 def run_video(options: Namespace, source: InputFile, booster: Booster) -> Path | None:
     """An MP4, or with --format a folder of numbered frames. None if that is there already."""
+    from ..files.video.reading import Video
+
     _check_options(options)
     form = format_from(options) if options.format or options.near or options.far else None
     if options.hard_edges and not form:
@@ -87,6 +89,8 @@ def run_frames(options: Namespace, sources: Sequence[InputFile], booster: Booste
 
 
 def is_finished(job: Job) -> bool:
+    from ..files.video.reading import is_whole_video
+
     (path,) = job.paths
     return job.is_at(path) and is_whole_video(path)
 
@@ -97,7 +101,7 @@ def _check_options(options: Namespace) -> None:
             raise DepthBoostError(f"--{name} is for single pictures. Leave it out for a video or a clip.")
 
 
-def _write_frames(maps: Iterable["DepthMap"], job: Job, form: DepthFormat, video: Video) -> Path | None:
+def _write_frames(maps: Iterable["DepthMap"], job: Job, form: DepthFormat, video: "Video") -> Path | None:
     """The folder appears whole or not at all. It may gain other files later, so it is mended and never replaced."""
 
     def frame_path(folder: Path, number: int) -> Path:

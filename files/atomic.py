@@ -119,6 +119,14 @@ def publish(temporary: Path, names: Iterable[Path]) -> Path:
     raise _exists(path)
 
 
+@contextmanager
+def new_file(path: Path) -> Iterator[Path]:
+    """Where to write it. It takes its own name only once it is whole, and never replaces a file."""
+    with temporary_for(path) as temporary:
+        yield temporary
+        publish(temporary, [path])
+
+
 def write_new(path: Path, content: bytes, other_names: Iterable[Path] = ()) -> Path:
     """Never replaces a file. If `path` is taken, `other_names` are tried in turn."""
     with temporary_for(path) as temporary:

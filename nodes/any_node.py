@@ -136,9 +136,11 @@ class DepthBoostMergeCrops(io.ComfyNode):
                 "Wire the crops through your depth node to estimates, with nothing that drops or adds images."
             )
 
+        picture = DepthPicture(kind[0], polarity[0])
+
         def prepared(item: Tensor) -> Tensor:
             display.check_cancelled()
-            return raw_map(item, DepthPicture(kind[0], polarity[0])).to(memory.device())
+            return raw_map(item, picture).to(memory.device())
 
         pictures = Pictures(image[0]).on(memory.device())
         check_photos(pictures, [plan.base for plan in plans], "the crop plan")

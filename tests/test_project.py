@@ -55,9 +55,10 @@ def test_the_lens_and_the_files_do_not_import_the_planner():
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
 
 
-def test_help_and_refusals_need_no_torch(tmp_path):
+def test_help_and_refusals_need_neither_torch_nor_pyav(tmp_path):
     code = (
-        "import sys; from depth_boost.cli.main import main; main(['run', 'absent.png']); print('torch' in sys.modules)"
+        "import sys; from depth_boost.cli.main import main; main(['run', 'absent.png']); "
+        "print('torch' in sys.modules or 'av' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).endswith("False\n")
 

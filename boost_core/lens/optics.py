@@ -1,6 +1,7 @@
 """How much each depth is blurred."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import torch
 import torch.nn.functional as F
@@ -11,7 +12,8 @@ from ..options import Lens
 from .parts import SHARP_RADIUS
 
 
-class Optics(NamedTuple):
+@dataclass(frozen=True)
+class Optics:
     """In the units of a scene's depth, whose `limits` and `size` these are. scale: pixels of radius for each unit."""
 
     lens: Lens
@@ -28,7 +30,7 @@ class Optics(NamedTuple):
             radius *= torch.where(radius > 0, float(self.lens.near_blur), float(self.lens.far_blur))
         return radius.clamp_(-max(self.size), max(self.size))
 
-    @property
+    @cached_property
     def radii(self) -> list[float]:
         """At the far and the near end."""
         return list(self.radius(torch.tensor(self.limits)).tolist())

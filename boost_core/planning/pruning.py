@@ -67,9 +67,7 @@ class Pruner:
 
 
 def pruned(level: Level, pruners: list[Pruner]) -> Level:
-    """With the patches that any of a shot's pictures wants. The paper's, which are ordered, are all kept."""
-    if level.ordered:
-        return level
+    """With the patches that any of a shot's pictures wants."""
     wanted = set[Patch]().union(*(pruner.wanted(level) for pruner in pruners))
     return replace(level, patches=tuple(patch for patch in level.patches if patch in wanted))
 

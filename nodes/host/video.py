@@ -9,7 +9,7 @@ from typing import Any
 import folder_paths
 from comfy_api.latest import InputImpl
 
-from ...files.atomic import publish, temporary_for
+from ...files.atomic import new_file, temporary_for
 from ...files.video.reading import Video
 
 
@@ -35,7 +35,6 @@ def temporary_path() -> Path:
 def new_video(write: Callable[[Path], None]) -> Any:
     """A VIDEO of the file that is written. If that fails or is cancelled, no file is left."""
     path = temporary_path()
-    with temporary_for(path) as temporary:
+    with new_file(path) as temporary:
         write(temporary)
-        publish(temporary, [path])
     return InputImpl.VideoFromFile(str(path))
