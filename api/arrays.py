@@ -1,7 +1,7 @@
 """Results come back as arrays or tensors, as the input came."""
 
 from collections.abc import Callable, Iterable
-from typing import Concatenate, ParamSpec, Protocol, TypeVar, cast, overload
+from typing import Concatenate, Protocol, cast, overload
 
 import numpy as np
 import torch
@@ -9,9 +9,6 @@ from torch import Tensor
 
 from ..boost_core.depth_map import DepthMap
 from ..boost_core.ops import Array, is_grey_batch, like
-
-SameArray = TypeVar("SameArray", np.ndarray, Tensor)
-Rest = ParamSpec("Rest")
 
 
 def as_given(depth: DepthMap | Array, made: Iterable[Tensor]) -> Array:
@@ -25,13 +22,13 @@ def device_of(image: Array | None) -> torch.device | None:
     return image.device if isinstance(image, Tensor) else None
 
 
-class _AsGiven(Protocol[Rest]):
+class _AsGiven[**Rest](Protocol):
     @overload
     def __call__(self, depth: np.ndarray, *args: Rest.args, **kwargs: Rest.kwargs) -> np.ndarray: ...
     @overload
     def __call__(self, depth: DepthMap | Tensor, *args: Rest.args, **kwargs: Rest.kwargs) -> Tensor: ...
 
 
-def typed_as_given(function: Callable[Concatenate[DepthMap | Array, Rest], Array]) -> _AsGiven[Rest]:
+def typed_as_given[**Rest](function: Callable[Concatenate[DepthMap | Array, Rest], Array]) -> _AsGiven[Rest]:
     """Tells type checkers what `as_given` does."""
     return cast(_AsGiven[Rest], function)

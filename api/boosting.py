@@ -5,6 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import cast
 
+import numpy as np
 import torch
 
 from ..boost_core.depth_map import DepthMap, as_depth_maps
@@ -23,7 +24,6 @@ from ..models.catalogue import DEFAULT_MERGER, DEFAULT_MODEL, MODELS
 from ..models.describe import describe
 from ..models.load import load_backend
 from ..models.mergers import load_merger
-from .arrays import SameArray
 
 # So that a loop over photos loads a named model once.
 _latest_backend = lru_cache(maxsize=1)(load_backend)
@@ -89,7 +89,7 @@ def boost_maps(
     return list(maps)
 
 
-def boost(
+def boost[SameArray: (np.ndarray, torch.Tensor)](
     image: SameArray,
     backend: Backend | str | Path = DEFAULT_MODEL,
     preset: str | Settings = Boosting.preset,
@@ -117,4 +117,4 @@ def boost(
     """
     maps = boost_maps(**locals())
     values = torch.stack([depth.values for depth in maps]) if image.ndim == 4 else maps[0].values
-    return cast(SameArray, like(image, values))
+    return cast("SameArray", like(image, values))

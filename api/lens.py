@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, cast
 
+import numpy as np
 import torch
 
 from ..boost_core.depth_map import DepthMap
@@ -13,13 +14,12 @@ from ..boost_core.options import Aperture, DepthPicture, Focusing, Following, Le
 from ..jobs.lens import blur_image, blur_in_pixels
 from ..jobs.video_lens import VideoLens
 from ..models.devices import choose_device
-from .arrays import SameArray
 from .video import new_video, only_maps, open_video
 
 ROUND = Aperture()
 
 
-def defocus(
+def defocus[SameArray: (np.ndarray, torch.Tensor)](
     image: SameArray,
     inverse_depth: Array,
     focus: float,
@@ -43,7 +43,7 @@ def defocus(
     The result is an array or a tensor as the image is, of the same integer type or else float32.
     """
     lens = _lens_among(locals() | {"sharp_zone": 0, "grain": 0})
-    return cast(SameArray, blur_in_pixels(image, inverse_depth, focus, scale, sharp_zone, lens, matte))
+    return cast("SameArray", blur_in_pixels(image, inverse_depth, focus, scale, sharp_zone, lens, matte))
 
 
 def depth_of_field(

@@ -1,6 +1,6 @@
 """Repairing a map, and making a relief of it."""
 
-from typing import TypeVar, cast
+from typing import cast
 
 import numpy as np
 from torch import Tensor
@@ -12,10 +12,8 @@ from ..boost_core.options import Edit, Relief
 from ..jobs.tools import edit_maps, heights
 from .arrays import as_given, device_of, typed_as_given
 
-SameDepth = TypeVar("SameDepth", DepthMap, list[DepthMap], np.ndarray, Tensor)
 
-
-def edit_depth(
+def edit_depth[SameDepth: (DepthMap, list[DepthMap], np.ndarray, Tensor)](
     depth: SameDepth,
     mask: Array,
     action: str = Edit.action,

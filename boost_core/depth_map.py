@@ -42,7 +42,7 @@ class DepthMap:
     shot: UUID | None = field(default=None, kw_only=True)
 
     @staticmethod
-    def of(values: Tensor) -> "DepthMap":
+    def of(values: Tensor) -> DepthMap:
         values = values.cpu()
         return DepthMap(values, quantiles_of(values))
 

@@ -35,7 +35,7 @@ class BackendSpec:
         check_range("multiple", self.multiple, 1, self.native_size)
         check_choice("kind", self.kind, KINDS)
 
-    def cost(self, size: "Size") -> float:
+    def cost(self, size: Size) -> float:
         """The arithmetic of one pass at `size`, in native passes."""
         area = size.area / self.native_size**2
         return area * (1 + self.attention_share * (area - 1))

@@ -6,7 +6,7 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -25,8 +25,6 @@ if TYPE_CHECKING:
     from ..boost_core.planning import ImagePlan
     from ..boost_core.tasks import Callbacks, Networks
 
-Frame = TypeVar("Frame")
-
 
 class Booster:
     """Loads its networks when they are first needed, so that a run with nothing to do is instant."""
@@ -38,7 +36,7 @@ class Booster:
         self.cost = 0.0
 
     @cached_property
-    def networks(self) -> "Networks":
+    def networks(self) -> Networks:
         from ..jobs.networks import networks_of
         from ..models.load import load_backend
         from ..models.mergers import load_merger
@@ -63,7 +61,7 @@ class Booster:
         options = self.options
         return digest(__version__, options.model, options.merger, stamps, self.settings, options.precision)
 
-    def boost(self, pixels: np.ndarray, label: str, stages: "Callbacks | None" = None, **given: Any) -> "DepthMap":
+    def boost(self, pixels: np.ndarray, label: str, stages: Callbacks | None = None, **given: Any) -> DepthMap:
         """`given`: any of the `own` maps, the `masks` and the `strength` that `boost_pictures` takes."""
         from ..boost_core.ops import Pictures
         from ..jobs.photo import boost_pictures
@@ -75,9 +73,9 @@ class Booster:
         with self._progress(label, stages) as callbacks:
             return boost_pictures(pictures, networks, self.settings, callbacks=callbacks, **given)[0]
 
-    def boost_frames(
-        self, footage: "Footage[Frame]", label: str, folder: Path, strength: float = Boosting.strength
-    ) -> "Generator[tuple[Frame, DepthMap], None, None]":
+    def boost_frames[Frame](
+        self, footage: Footage[Frame], label: str, folder: Path, strength: float = Boosting.strength
+    ) -> Generator[tuple[Frame, DepthMap]]:
         """Each frame with its map. Shots wait in `folder`, since /tmp may be memory."""
         from ..jobs.video import boost_frames
 
@@ -86,14 +84,14 @@ class Booster:
             yield from boost_frames(footage, networks, self.settings, folder, strength, callbacks)
 
     @contextmanager
-    def _progress(self, label: str, stages: "Callbacks | None" = None) -> Iterator["Callbacks"]:
+    def _progress(self, label: str, stages: Callbacks | None = None) -> Iterator[Callbacks]:
         """A bar of passes. Until they are known, it counts the frames that are read."""
         from ..boost_core.planning import spent_in_words
         from ..boost_core.tasks import SILENT, Callbacks
 
         given = stages or SILENT
 
-        def planned(plans: "Sequence[ImagePlan]") -> None:
+        def planned(plans: Sequence[ImagePlan]) -> None:
             note_overspending(self.options, plans)
             given.plans(plans)
 

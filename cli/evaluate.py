@@ -69,7 +69,7 @@ def _save(path: Path, content: bytes, is_ours: Callable[[Path], bool]) -> Path:
 def _holds_our_scores(path: Path) -> bool:
     try:
         return json.loads(path.read_bytes()).keys() in OUR_SCORES
-    except (OSError, ValueError, AttributeError):
+    except OSError, ValueError, AttributeError:
         return False
 
 

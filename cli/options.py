@@ -22,7 +22,7 @@ def settings_from(options: Namespace) -> Settings:
     return settings_of(options.preset, budget=options.budget, wrap=options.wrap, flatten_blanks=options.flatten_blanks)
 
 
-def note_overspending(options: Namespace, plans: "Sequence[ImagePlan]") -> None:
+def note_overspending(options: Namespace, plans: Sequence[ImagePlan]) -> None:
     from ..boost_core.planning import overspending_in_words
 
     if options.budget is not None and (words := overspending_in_words([plan.base for plan in plans], options.budget)):
@@ -33,13 +33,13 @@ def format_from(options: Namespace, default: str = Saving.format) -> DepthFormat
     return choose_format(options.format, default, options.near, options.far, options.hard_edges)
 
 
-def depth_from(options: Namespace, path: Path) -> "DepthMap":
+def depth_from(options: Namespace, path: Path) -> DepthMap:
     from ..files.depth.maps import load_depth
 
     return load_depth(path, options.kind, options.polarity, options.far_to_near, channel=options.channel)
 
 
-def focus_from(options: Namespace, files: Mapping[str, Path]) -> "Focus":
+def focus_from(options: Namespace, files: Mapping[str, Path]) -> Focus:
     if "focus_mask" in files:
         return read_mask(files["focus_mask"])
     return options.focus_point if options.focus is None else options.focus

@@ -28,7 +28,7 @@ class Results:
 
     def job(
         self, source: InputFile, settings: str, form: DepthFormat | None = None, inputs: Iterable[Path] = ()
-    ) -> "Job":
+    ) -> Job:
         """With a depth format, a result replaces the photo's earlier one in that format. Without, it replaces none."""
         marks = {"source": digest(real_path(source.path)), "content": file_digest(source.path)}
         kind = {"format": form.name, "variant": digest(form)} if form else {"settings": settings}

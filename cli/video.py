@@ -101,7 +101,7 @@ def _check_options(options: Namespace) -> None:
             raise DepthBoostError(f"--{name} is for single pictures. Leave it out for a video or a clip.")
 
 
-def _write_frames(maps: Iterable["DepthMap"], job: Job, form: DepthFormat, video: "Video") -> Path | None:
+def _write_frames(maps: Iterable[DepthMap], job: Job, form: DepthFormat, video: Video) -> Path | None:
     """The folder appears whole or not at all. It may gain other files later, so it is mended and never replaced."""
 
     def frame_path(folder: Path, number: int) -> Path:

@@ -35,7 +35,7 @@ def table(rows: Mapping[str, Row]) -> str:
             [name, *(f"{row[key]:.{1 if key in ROUGH_COLUMNS else 4}f}" if key in row else "" for key in keys)]
         )
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join("| " + " | ".join(map(str.ljust, line, widths)) + " |" for line in lines)
+    return "\n".join("| " + " | ".join(map(str.ljust, line, widths, strict=True)) + " |" for line in lines)
 
 
 def contact_sheet(scenes: Sequence[Scene], maps: Iterable[DepthMap]) -> bytes:

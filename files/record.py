@@ -16,7 +16,7 @@ def parse_record(text: str | None) -> dict[str, Any]:
     """Empty for a file that is not ours."""
     try:
         return dict(json.loads(text or "{}"))
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return {}
 
 

@@ -4,7 +4,6 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -25,22 +24,20 @@ from ..files.video.writing import write_depth_video
 from .networks import backend_of
 from .planning import plan_footage
 
-Frame = TypeVar("Frame")
-
 
 def footage_of(video: Video) -> Footage[VideoFrame]:
     return Footage(video, VideoFrame.pixels)
 
 
 @torch.no_grad()
-def boost_frames(
+def boost_frames[Frame](
     footage: Footage[Frame],
     networks: Networks,
     settings: Settings,
     work_folder: Path | None,
     strength: float = Boosting.strength,
     callbacks: Callbacks = SILENT,
-) -> Generator[tuple[Frame, Boosted], None, None]:
+) -> Generator[tuple[Frame, Boosted]]:
     """Each frame with its map, as `boost_pictures` of a clip gives it. Each shot waits in `work_folder` until done."""
     Boosting.check(strength=strength)
     backend = backend_of(networks)
@@ -67,7 +64,7 @@ def boost_frames(
 def write_depth(
     path: Path,
     video: Video,
-    frames: Generator[tuple[VideoFrame, DepthMap], None, None],
+    frames: Generator[tuple[VideoFrame, DepthMap]],
     polarity: str = Hint.polarity,
     **marks: str,
 ) -> None:

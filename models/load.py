@@ -42,7 +42,7 @@ def load_network(
     device: torch.device,
     dtype: torch.dtype,
     folders: Sequence[Path],
-    progress: "DownloadProgress | None" = None,
+    progress: DownloadProgress | None = None,
 ) -> Network:
     """Prepared for `device` but still on the CPU, so that a host can decide when to move it."""
     named = MODELS.get(name_or_path) if isinstance(name_or_path, str) else None

@@ -47,7 +47,7 @@ def find(model: Model, folders: Sequence[Path]) -> Path | None:
     return find_file(model.files, folders)
 
 
-def fetch(model: Model, folders: Sequence[Path], progress: "DownloadProgress | None" = None) -> Path:
+def fetch(model: Model, folders: Sequence[Path], progress: DownloadProgress | None = None) -> Path:
     if path := find(model, folders):
         return path
     if not model.repository:

@@ -17,7 +17,7 @@ def is_whole_model(folder: Path) -> bool:
         indices = [json.loads(path.read_bytes())["weight_map"] for path in folder.glob("*.index.json")]
         choices = [[name] for name in WEIGHTS] + [set(index.values()) for index in indices]
         return is_whole(folder / CONFIG) and any(all(is_whole(folder / name) for name in names) for names in choices)
-    except (OSError, ValueError, KeyError):
+    except OSError, ValueError, KeyError:
         return False
 
 
@@ -33,5 +33,5 @@ def is_whole(path: Path, suffix: str = "") -> bool:
         # A zip keeps its index at its end. Older pickles have no way to tell.
         with path.open("rb") as file:
             return file.read(1) == pickle.PROTO or zipfile.is_zipfile(path)
-    except (OSError, ValueError, TypeError, SafetensorError):
+    except OSError, ValueError, TypeError, SafetensorError:
         return False

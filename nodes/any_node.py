@@ -1,6 +1,6 @@
 """A pair of nodes between which any IMAGE -> IMAGE depth node does the estimating."""
 
-from itertools import groupby, islice
+from itertools import batched, groupby, islice
 from typing import Any
 
 import torch
@@ -88,7 +88,7 @@ class DepthBoostSplitCrops(io.ComfyNode):
         )
         batches = []
         for _, alike in groupby(views, lambda crop: crop.shape):
-            while batch := list(islice(alike, batch_size)):
+            for batch in batched(alike, batch_size, strict=False):
                 display.check_cancelled()
                 batches.append(torch.cat(batch).contiguous())
         return io.NodeOutput(batches, (plans, settings))

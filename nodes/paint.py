@@ -67,7 +67,7 @@ def _parsed(text: str) -> list[Stroke]:
         strokes = [Stroke(**each) for each in json.loads(text or "[]")]
         points = [(x, y) for stroke in strokes for x, y in stroke.points]
         valid = all(0 < each.width <= MAX_BRUSH for each in strokes) and all(0 <= x <= 1 >= y >= 0 for x, y in points)
-    except (TypeError, ValueError, RecursionError):
+    except TypeError, ValueError, RecursionError:
         valid = False
     if not valid:
         raise DepthBoostError("Paint Mask cannot read its strokes. Press clear on the node, and paint again.")

@@ -10,10 +10,11 @@ UNPINNED = ("torch", "torchvision", "torchaudio", "setuptools", "fsspec", "jinja
 
 with tempfile.TemporaryDirectory() as scratch:
     host, overrides = Path(scratch, "host.txt"), Path(scratch, "overrides.txt")
-    host.write_text("\n".join(host_requirements()))
+    # Without a floor, the resolver gives up years of typer for a newer Pygments.
+    host.write_text("\n".join([*host_requirements(), "typer>=0.36"]))
     overrides.write_text("\n".join(f"{name}; sys_platform == 'never'" for name in UNPINNED))
     sources = (ROOT / "pyproject.toml", host, "--extra", "dev", "--overrides", overrides)
-    options = ("--quiet", "--universal", "--python-version", "3.10", "--upgrade", "--no-annotate", "--no-header")
+    options = ("--quiet", "--universal", "--python-version", "3.14", "--upgrade", "--no-annotate", "--no-header")
     run("-m", "uv", "pip", "compile", *sources, *options, "--output-file", CONSTRAINTS)
 pins = [line for line in CONSTRAINTS.read_text().splitlines() if "'never'" not in line]
 CONSTRAINTS.write_text(

@@ -17,8 +17,8 @@ from environment import ROOT, host_requirements, install, install_pinned, run
 
 # The quick tests of all that other libraries do for us: files, video, and loading models.
 LIBRARY_TESTS = "files photo_files photo_tags depth_files video video_files backends checkpoints downloads"
-# The requirements leave these free, so that pip never replaces a host's.
-OLDEST_FREE = ("torch==2.6.0", "torchvision==0.21.0", "numpy==1.26.4")
+# The requirements leave these free, so that pip never replaces a host's. They are the first for Python 3.14.
+OLDEST_FREE = ("torch==2.9.0", "torchvision==0.24.0", "numpy==2.3.2", "scipy==1.16.1", "pillow==12.0.0")
 
 
 def install_browser(system_wide: bool) -> None:
@@ -30,12 +30,10 @@ def install_browser(system_wide: bool) -> None:
 
 
 def other_versions(which: str) -> list[str]:
-    # The wheel's floor for Pillow is the higher, and these tests write photos.
-    hosted = [line for line in (ROOT / "requirements.txt").read_text().splitlines() if not line.startswith("pillow")]
-    lines = [*hosted, *(ROOT / "requirements-wheel.txt").read_text().splitlines()]
+    lines = [line for path in ROOT.glob("requirements*.txt") for line in path.read_text().splitlines()]
     requirements = [line for line in lines if line and not line.startswith(("#", "torch"))]
     if which == "oldest":
-        # A floor names a series: OpenCV has no release called 4.7.
+        # A floor names a series: OpenCV has no release called 4.13.
         return [*(re.sub(r"^([\w-]+)>=([\d.]+)", r"\1==\2.*", line) for line in requirements), *OLDEST_FREE]
     return [re.split(r"[<>;]", line)[0] for line in requirements]
 

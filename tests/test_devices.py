@@ -1,7 +1,5 @@
 """What can be checked of the GPU paths on any machine, and CUDA itself where there is one."""
 
-import importlib
-from contextlib import nullcontext
 from types import SimpleNamespace
 
 import numpy as np
@@ -18,7 +16,6 @@ from torch.utils._pytree import tree_leaves
 
 from depth_boost import (
     Backend,
-    DepthBoostError,
     DepthMap,
     Settings,
     boost,
@@ -29,7 +26,6 @@ from depth_boost import (
     load_merger,
     plan,
 )
-from depth_boost.boost_core import ops
 from depth_boost.boost_core.estimating import estimate
 from depth_boost.boost_core.merging import merge
 from depth_boost.boost_core.ops import Pictures, Size, cell_means, resize, view, window_means
@@ -189,13 +185,6 @@ def test_an_integrated_intel_gpu_gets_a_batch_size(monkeypatch):
     monkeypatch.setattr(torch.xpu, "get_device_properties", lambda _: SimpleNamespace(total_memory=4 << 30))
     monkeypatch.setattr(torch.xpu, "memory_allocated", lambda _: 2 << 30)
     assert crops_that_fit(torch.device("xpu"), 1 << 28) == 4
-
-
-@pytest.mark.parametrize(("version", "refused"), [("2.5.1+cu124", True), ("2.8.0a0+git1", False), ("2.10.0", False)])
-def test_an_older_torch_is_refused_in_plain_words(monkeypatch, version, refused):
-    monkeypatch.setattr(torch, "__version__", type(torch.__version__)(version))
-    with pytest.raises(DepthBoostError, match=r"or later, and this is 2\.5\.1") if refused else nullcontext():
-        importlib.reload(ops)
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")

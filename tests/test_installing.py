@@ -28,11 +28,11 @@ def test_every_requirement_but_torch_is_pinned_to_a_version_that_it_allows():
             assert versions[canonicalize_name(each.name)] in each.specifier
 
 
-def test_installing_into_a_host_on_numpy_1_replaces_nothing(tmp_path):
+def test_installing_into_a_host_with_older_packages_replaces_nothing(tmp_path):
     """The host's own packages are empty stand-ins, so that pip need not fetch torch to answer."""
-    host = {"numpy": "1.26.4", "opencv_python": "4.10.0.84", "torch": "2.5.1", "torchvision": "0.20.1"}
-    host |= {"pillow": "10.4.0", "transformers": "5.0.0", "huggingface_hub": "1.3.0", "av": "17.0.0"}
-    host |= {"scipy": "1.13.1"}
+    host = {"numpy": "2.3.2", "opencv_python": "4.13.0.90", "torch": "2.9.0", "torchvision": "0.24.0"}
+    host |= {"pillow": "12.0.0", "transformers": "5.0.0", "huggingface_hub": "1.3.0", "av": "17.0.0"}
+    host |= {"scipy": "1.16.1"}
     subprocess.check_call([sys.executable, "-m", "venv", "--without-pip", tmp_path])
     site = next(tmp_path.rglob("site-packages"))
     for name, version in host.items():

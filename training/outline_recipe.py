@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -33,8 +32,6 @@ SOFT_WEIGHT, PART_WEIGHT = 0.5, 0.15
 # A map that is off by this share of the step needs the network's classifier.
 WRONG = (0.03, 0.15)
 
-Values = TypeVar("Values", np.ndarray, Tensor)
-
 
 def example(random: Generator, colour: np.ndarray, layers: Sequence[Layer]) -> Tensor:
     """The map; its hard and its soft target; and around outlines, alpha, its weight and the step's height."""
@@ -58,7 +55,7 @@ def example(random: Generator, colour: np.ndarray, layers: Sequence[Layer]) -> T
     return torch.from_numpy(np.concatenate([maps - depth.mean(), [alpha, weight, soften(height, 1.5)]]))
 
 
-def _side(alpha: Values) -> Values:
+def _side[Values: (np.ndarray, Tensor)](alpha: Values) -> Values:
     return ((alpha - SIDE_ALPHAS[0]) / (SIDE_ALPHAS[1] - SIDE_ALPHAS[0])).clip(0, 1)
 
 

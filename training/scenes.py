@@ -58,7 +58,7 @@ def make_scene(random: Generator, photos: Sequence[np.ndarray], distant: bool) -
             depth = depth - rise * spanning(random, 0.1, 0.9) * bevel
             light = light * (1 + random.uniform(-0.6, 0.6) * (bevel * spanning(random, 1, 20)).clip(0, 1))
         mask = mask * (depth > nearest)
-        shadow = np.roll(soften(mask, spanning(random, 1, 6)), random.integers(-9, 10, 2), (0, 1))
+        shadow = np.roll(soften(mask, spanning(random, 1, 6)), random.integers(-9, 10, 2).tolist(), (0, 1))
         colour = colour * (1 - 0.6 * random.random() ** (4 if subject else 2) * shadow[..., None])
         if random.random() < (0.7 if subject else 0.3):
             palette = random.uniform(0.05, 0.8, 3)
@@ -125,7 +125,7 @@ def _marked(random: Generator, colour: np.ndarray, mask: np.ndarray, behind: np.
         kind = random.random()
         if kind < 0.6:
             # Unlike a gap, it does not carry on what is behind it.
-            paint = np.roll(soften(behind, spanning(random, 5, 30)), random.integers(-25, 26, 2), (0, 1))
+            paint = np.roll(soften(behind, spanning(random, 5, 30)), random.integers(-25, 26, 2).tolist(), (0, 1))
             brightness = random.choice([-1, 1]) * spanning(random, 0.1, 0.7)
             paint = paint * np.exp(np.float32(brightness + random.normal(0, 0.1, 3)))
             paint = paint * (colour / (soften(colour, 3) + 1e-3)) ** random.random()

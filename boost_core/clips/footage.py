@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Generic, TypeVar
 
 import torch
 
@@ -11,11 +10,9 @@ from ..errors import DepthBoostError
 from ..ops import Array, Pictures
 from .shots import Shot
 
-Frame = TypeVar("Frame")
-
 
 @dataclass(frozen=True)
-class Footage(Generic[Frame]):
+class Footage[Frame]:
     """frames: anything that stands for them, such as paths. Each loop over it starts afresh.
 
     read: a frame's (H, W, C) pixels. on_read: is called before that, and may raise to cancel.

@@ -36,7 +36,7 @@ class SmallFrame(NamedTuple):
     contrast: float
 
     @staticmethod
-    def of(picture: Tensor, device: torch.device | None) -> "SmallFrame":
+    def of(picture: Tensor, device: torch.device | None) -> SmallFrame:
         colour = view(picture, Size.of(picture.shape).within(MOTION_SIDE), device).contiguous()
         grey = luma(colour)
         coarse = cell_means(colour, CELL)

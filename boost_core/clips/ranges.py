@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeVar
 from uuid import uuid4
 
 import torch
@@ -14,8 +13,6 @@ from ..ops import Array, as_tensor, split_greys
 from ..options import DepthPicture
 from ..spec import Kind
 
-AnyDepthMap = TypeVar("AnyDepthMap", bound=DepthMap)
-
 
 def envelope(quantiles: Tensor) -> Tensor:
     """From each frame's quantiles, shared ones by which no frame loses more at either end than it would alone."""
@@ -23,7 +20,7 @@ def envelope(quantiles: Tensor) -> Tensor:
     return torch.cat([quantiles[:, :half].amin(0), quantiles[:, half:].amax(0)])
 
 
-def share_range(maps: Sequence[AnyDepthMap]) -> list[AnyDepthMap]:
+def share_range[AnyDepthMap: DepthMap](maps: Sequence[AnyDepthMap]) -> list[AnyDepthMap]:
     """As the frames of one shot."""
     shared = envelope(torch.stack([depth.quantiles for depth in maps]))
     shot = uuid4()

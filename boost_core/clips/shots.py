@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, pairwise
+from itertools import batched, pairwise
 from typing import NamedTuple
 
 import torch
@@ -71,8 +71,7 @@ def _shot(frames: range, contrasts: list[float]) -> Shot:
 
 def _chunks(pictures: Iterable[Tensor]) -> Iterator[Tensor]:
     greys = (luma(view(picture, Size.of(picture.shape).within(CUT_SIDE))) for picture in pictures)
-    while chunk := list(islice(greys, CHUNK)):
-        yield torch.cat(chunk)
+    return map(torch.cat, batched(greys, CHUNK, strict=False))
 
 
 def _inside_bars(greys: Tensor) -> Tensor:

@@ -31,7 +31,7 @@ class Parts(NamedTuple):
     radius: Tensor
 
     @staticmethod
-    def of(light: Tensor, far_light: Tensor, alpha: Tensor, radius: Tensor) -> "Parts":
+    def of(light: Tensor, far_light: Tensor, alpha: Tensor, radius: Tensor) -> Parts:
         split = light.new_empty(2, light.shape[1] + 1, *light.shape[2:])
         split[:1, :-1] = far_light
         torch.sub(light, far_light, out=split[1:, :-1])

@@ -87,7 +87,9 @@ def find_tiles(runs: Sequence[tuple[Surfaces, range]], slices: Slices) -> list[T
     for grid, run in runs:
         first = run[0] - spans[grid.cell][0]
         listed.append(flags[grid.cell][first : first + len(run)].nonzero() + torch.tensor([run[0], 0, 0]))
-    return list(map(Tiles, listed, torch.cat(listed).to(slices.device).split([len(each) for each in listed])))
+    return list(
+        map(Tiles, listed, torch.cat(listed).to(slices.device).split([len(each) for each in listed]), strict=True)
+    )
 
 
 def paint(layer: Tensor, grid: Surfaces, chosen: Tiles, slices: Slices, box: Box) -> None:
@@ -146,7 +148,7 @@ def _convolve_by_place(stack: Tensor, chosen: Tiles, slices: Slices, box: Box, c
         corners = origin + (chosen.on_host[:, 1:] + torch.tensor(corner)) * TILE * cell
         places = corners.flip(1) * torch.tensor([2, -2]) / math.hypot(*slices.image)
         places /= places.norm(dim=1, keepdim=True).clamp(min=1)
-        kernels = list(map(slices.kernels_at, counts, places.split(list(counts.values()))))
+        kernels = list(map(slices.kernels_at, counts, places.split(list(counts.values())), strict=True))
         weight = torch.outer(*(rising if end else 1 - rising for end in corner))
         blurred.addcmul_(_convolve(stack, torch.cat(kernels).to(stack.device)), weight)
     return blurred

@@ -51,12 +51,12 @@ class Surfaces:
     cell: int = 1
 
     @staticmethod
-    def of(light: Tensor, place: Tensor, cell: int = 1) -> "Surfaces":
+    def of(light: Tensor, place: Tensor, cell: int = 1) -> Surfaces:
         size = Size.of(light.shape)
         margins = MARGIN, MARGIN + -size.width % TILE, MARGIN, MARGIN + -size.height % TILE
         return Surfaces(F.pad(light, margins), F.pad(place, margins, mode="replicate"), size, cell)
 
-    def coarser(self) -> "Surfaces":
+    def coarser(self) -> Surfaces:
         """What is nearer than a cell's mean becomes its near part, and the rest its far part."""
         height, width = (side + side % 2 for side in self.size)
         light, place = (each.narrow(2, MARGIN, height).narrow(3, MARGIN, width) for each in (self.light, self.place))

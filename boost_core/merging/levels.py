@@ -1,8 +1,8 @@
 """Folding each level's patches into the map so far."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, groupby, islice
+from itertools import batched, chain, groupby
 
 import torch
 from torch import Tensor
@@ -90,13 +90,12 @@ def _cleaned(raw: Tensor, kind: Kind) -> Tensor:
     return without_terraces(near_is_large(raw, kind))
 
 
-def _batches(level: Level, count: int) -> Iterator[list[Patch]]:
+def _batches(level: Level, count: int) -> Iterator[Sequence[Patch]]:
     for (size, _), alike in groupby(level.patches, lambda patch: (patch.box.size, patch.inputs)):
-        while batch := list(islice(alike, max(1, min(count, BATCH_PIXELS // size.area)))):
-            yield batch
+        yield from batched(alike, max(1, min(count, BATCH_PIXELS // size.area)), strict=False)
 
 
-def _passes(patches: list[Patch], maps: Iterator[Tensor]) -> list[Tensor]:
+def _passes(patches: Sequence[Patch], maps: Iterator[Tensor]) -> list[Tensor]:
     """The patches' raw maps, the right way round: one batch for each pass. Other packs' maps may differ in size."""
     raws = [[oriented(next(maps), patch) for _ in patch.inputs] for patch in patches]
     return [

@@ -47,6 +47,3 @@ from .points import Focus, value_at
 from .poisson import integrate, rise
 from .pooling import cell_means, window_means
 from .strips import home_of, in_strips, picked, resized_part, sampled, strips_of
-from .versions import check_torch
-
-check_torch()

@@ -7,7 +7,6 @@ faster than floats, and the same photo then gives the same plan whether it came 
 import copy
 import math
 from collections.abc import Sequence
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -27,8 +26,6 @@ FAR_BELOW_BLACK = -0.25
 MAX_NEGATIVE_SHARE = 0.005
 # Generators and resamplers leave an opaque alpha a little short of 255.
 OPAQUE = 250
-
-T = TypeVar("T")
 
 
 def as_tensor(values: object) -> Tensor:
@@ -115,7 +112,7 @@ def as_masks(mask: Array | None, image: Size) -> list[Tensor]:
     return list(rearrange(values.clamp(0, 1), "item h w -> item 1 1 h w"))
 
 
-def one_each(items: Sequence[T], count: int, what: str) -> Sequence[T]:
+def one_each[T](items: Sequence[T], count: int, what: str) -> Sequence[T]:
     """One item for each image of a batch; a single item serves them all."""
     if len(items) not in (1, count):
         raise DepthBoostError(f"There are {count} images but {len(items)} {what}. Give one, or one for each image.")
@@ -163,7 +160,7 @@ class Pictures(Sequence[Tensor]):
         self._home = self.images.device
         self._latest: tuple[int, Tensor, Tensor] | None = None
 
-    def on(self, device: torch.device) -> "Pictures":
+    def on(self, device: torch.device) -> Pictures:
         """The same batch, converted on `device` if it has room."""
         moved = copy.copy(self)
         moved._home = home_of(self.size, device)

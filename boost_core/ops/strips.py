@@ -71,7 +71,7 @@ class _Taps(NamedTuple):
     @staticmethod
     @lru_cache(maxsize=64)
     @torch.inference_mode(False)
-    def of(cells: int, side: int, start: int, count: int, device: torch.device) -> "_Taps":
+    def of(cells: int, side: int, start: int, count: int, device: torch.device) -> _Taps:
         places = ((torch.arange(start, start + count) + 0.5) * cells / side - 0.5).clamp(0, cells - 1)
         used = slice(math.floor(places[0]), math.ceil(places[-1]) + 1)
         places = (places - used.start).to(device)

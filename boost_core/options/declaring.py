@@ -2,12 +2,9 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Self
 
 from ..errors import check_choice, check_range
-
-T = TypeVar("T")
-Group = TypeVar("Group", bound="Options")
 
 
 class Option(NamedTuple):
@@ -23,7 +20,7 @@ class Option(NamedTuple):
     advanced: bool
 
 
-def option(
+def option[T](
     default: T,
     help: str,
     limits: tuple[float, float] | None = None,
@@ -59,6 +56,6 @@ class Options:
         cls(**values)
 
     @classmethod
-    def among(cls: type[Group], values: Mapping[str, Any]) -> Group:
+    def among(cls, values: Mapping[str, Any]) -> Self:
         """From whichever of its settings are among these values."""
         return cls(**{each.name: values[each.name] for each in fields(cls) if each.name in values})

@@ -35,7 +35,7 @@ class Sides(NamedTuple):
     on_outline: Tensor
 
     @staticmethod
-    def of(classifier: Tensor, depth: Tensor, colour: Tensor) -> "Sides":
+    def of(classifier: Tensor, depth: Tensor, colour: Tensor) -> Sides:
         """`classifier` is what `classifier_of` gives, enlarged to the pixels of `depth` and `colour`."""
         far, near, on_outline, by_colour, by_depth, constant = classifier.split([1, 1, 1, 3, 1, 1], 1)
         logit = (by_colour * colour).sum(1, keepdim=True).add_(constant).addcmul_(by_depth, depth)

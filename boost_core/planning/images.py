@@ -28,7 +28,7 @@ class ImagePlan(NamedTuple):
     def whole(self) -> Plan:
         return self.base + self.patches
 
-    def with_framing(self, framing: Framing, thumbnail: Tensor | None = None) -> "ImagePlan":
+    def with_framing(self, framing: Framing, thumbnail: Tensor | None = None) -> ImagePlan:
         """A shot's plan, as one frame's."""
         base, patches = (replace(half, framing=framing, thumbnail=thumbnail) for half in (self.base, self.patches))
         return self._replace(base=base, patches=patches)

@@ -35,7 +35,7 @@ class Level:
     crossover: float = 0.2
 
     @classmethod
-    def whole(cls, size: Size) -> "Level":
+    def whole(cls, size: Size) -> Level:
         return cls(size, (Patch(Box(0, 0, *size), (size,)),))
 
     @property
@@ -62,7 +62,7 @@ class Plan:
                 f"This plan has {cost_in_words([self])}, past the limit of {MAX_PASSES} an image. Lower the budget."
             )
 
-    def __add__(self, later: "Plan") -> "Plan":
+    def __add__(self, later: Plan) -> Plan:
         return replace(self, levels=self.levels + later.levels)
 
     def check_photo(self, image: Tensor, name: str = "the plan") -> None:

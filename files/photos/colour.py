@@ -95,7 +95,7 @@ def with_usable_profile(photo: Photo) -> Photo:
     try:
         if _space(profile) == ("gray" if colour.shape[2] == 1 else "rgb") and _curve(profile)[-1] == 1:
             return photo
-    except (CmsError, ValueError):
+    except CmsError, ValueError:
         pass
     return photo._replace(tags=replace(photo.tags, profile=None))
 

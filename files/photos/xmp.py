@@ -47,7 +47,7 @@ def carried_xmp(packet: bytes | None, keep_location: bool) -> bytes | None:
     """None if it has none of the fields, or is malformed."""
     try:
         root = ElementTree.fromstring((packet or b"").strip(b"\0 \t\r\n"))
-    except (ElementTree.ParseError, ValueError, LookupError):
+    except ElementTree.ParseError, ValueError, LookupError:
         return None
     # Deeper descriptions are of other pictures, such as the ingredients of a composite.
     holders = root.iter(_qualified("rdf:RDF"))

@@ -23,7 +23,7 @@ class Display(NamedTuple):
     flipped_axes: tuple[int, ...] = ()
 
     @staticmethod
-    def of(first: av.VideoFrame) -> "Display":
+    def of(first: av.VideoFrame) -> Display:
         """A recording may change its size as it goes, so the first frame decides."""
         matrix = first.side_data.get("DISPLAYMATRIX")
         if matrix is None:

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, closing, contextmanager
 from fractions import Fraction
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import av
 from av.container import InputContainer
@@ -29,8 +29,6 @@ DEFAULT_RATE = Fraction(25)
 UNSPECIFIED = 2
 # The finest clock that a result may need to hold both its source's times and its exact rate, in ticks a second.
 MAX_CLOCK = 2_000_000
-
-T = TypeVar("T")
 
 
 class Video:
@@ -78,7 +76,7 @@ class Video:
             for frame, time in self._timed()
         )
 
-    def paired(self, items: Iterable[T], what: str) -> Generator[tuple[VideoFrame, T], None, None]:
+    def paired[T](self, items: Iterable[T], what: str) -> Generator[tuple[VideoFrame, T]]:
         for frame, item in zip_longest(self, items):
             if frame is None or item is None:
                 raise DepthBoostError(
@@ -96,7 +94,7 @@ class Video:
                 return stream
         raise DepthBoostError(f"{self.name} holds no picture that can be decoded. Export it as H.264 or ProRes.")
 
-    def _timed(self) -> Generator[tuple[av.VideoFrame, Fraction], None, None]:
+    def _timed(self) -> Generator[tuple[av.VideoFrame, Fraction]]:
         """The frames to keep, and their times on the file's own clock."""
         time, count = None, 0
         with self.opened() as container, closing(self._decoded(container)) as frames:
@@ -123,7 +121,7 @@ class Video:
         if not count:
             raise _damaged(self.name, "has no frames")
 
-    def _decoded(self, container: InputContainer) -> Generator[av.VideoFrame, None, None]:
+    def _decoded(self, container: InputContainer) -> Generator[av.VideoFrame]:
         stream, reached = self._stream(container), 0.0
         decoder = stream.codec_context
         if any(tag.lower() == "alpha_mode" for tag in stream.metadata) and decoder.name in ALPHA_DECODERS:

@@ -34,7 +34,7 @@ def write_depth_video(
         frame = av.VideoFrame(source.width, source.height, layout)
         levels = (grey * (WHITE - BLACK) + (BLACK + 0.5), NEUTRAL, NEUTRAL)
         for plane, values in zip(frame.planes, levels, strict=True):
-            np.frombuffer(plane, "<u2").reshape(plane.height, -1)[:, : plane.width] = values  # type: ignore[call-overload]
+            np.frombuffer(plane, "<u2").reshape(plane.height, -1)[:, : plane.width] = values
         return frame
 
     pictures = ((frame, picture(grey)) for frame, grey in frames)

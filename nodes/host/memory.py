@@ -35,7 +35,7 @@ class HostedBackend:
     patcher: Any
 
     @classmethod
-    def of(cls, network: Network) -> "HostedBackend":
+    def of(cls, network: Network) -> HostedBackend:
         return cls(network, ModelPatcher(network, device(), manager.unet_offload_device()))
 
     def ready(self, image: Size) -> Backend:

@@ -182,7 +182,7 @@ def test_adjustments_do_not_run_the_network_again(graph, photo, backend):
         graph.nodes[link[0]]["inputs"] |= change
     after = graph.run(grey, blurred)
     assert depth[0] not in graph.server.executed()
-    assert not any(map(np.array_equal, before, after))
+    assert not any(map(np.array_equal, before, after, strict=True))
 
 
 @pytest.mark.parametrize("wrong", ["plan", "base"])
