@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import count
 
 import cv2
 import numpy as np
@@ -57,6 +58,40 @@ def test_a_moving_object_leaves_no_ghost(entering, entered):
     vacated = cv2.erode((before & ~now).astype(np.uint8), np.ones((7, 7))) > 0
     assert abs(maps[-1][vacated].mean() - maps[0][vacated].mean()) < 0.05
     assert maps[-1][now].mean() > 0.8
+
+
+def carried(places, lost):
+    """A bright bag before a textured wall, which the network takes for the wall in the frames where it is `lost`."""
+    wall = photo("coffee", (256, 192)) // 3
+    frames = np.stack([cv2.circle(wall.copy(), (x, 96), 12, (240,) * 3, -1) for x in places])
+    numbers = count()
+
+    def predict(crops):
+        grey = crops.mean(1, keepdim=True)
+        bag = blur((grey > 0.6).float(), 0.7) * (next(numbers) not in lost)
+        return torch.linspace(0, 1, crops.shape[2])[:, None] + 0.5 * bag
+
+    return frames, steadied(frames, predict)
+
+
+def test_a_thing_that_the_network_loses_for_a_while_keeps_its_depth():
+    places = range(100, 124)
+    maps = carried(places, lost=range(8, 16))[1]
+    raised = np.array([each[96, x] - each[96, 20] for each, x in zip(maps, places, strict=True)])
+    assert raised[0] > 0.4 and np.abs(raised - raised[0]).max() < 0.08
+
+
+@pytest.mark.parametrize("speed", [1, 8])
+def test_a_thing_that_leaves_and_comes_back_leaves_no_ghost(speed):
+    frames, maps = carried([150 - speed * abs(index - 10) for index in range(21)], lost=())
+    for frame, each in zip(frames, maps, strict=True):
+        wall = cv2.distanceTransform(np.uint8(frame[..., 0] < 200), cv2.DIST_L2, 3) > 8
+        assert np.abs(each - each[:, :1])[wall].max() < 0.05
+
+
+def test_a_thing_that_is_lost_for_good_is_not_held():
+    maps = carried([100] * 20, lost=range(8, 20))[1]
+    assert np.abs(maps[8:, 96, 100] - maps[8:, 96, 20]).max() < 0.05
 
 
 def test_a_slow_pan_holds_still():
@@ -184,9 +219,9 @@ TREATMENTS = {
 def test_cuts_and_only_cuts_are_found(treatment):
     # The first cut falls between two chunks of the search.
     scenes = [(FIRST, 32), (SECOND, 3), (photo("chelsea"), 1), (FIRST, 4)]
-    frames = [moved(image, 4 * np.sin(index)) for image, count in scenes for index in range(count)]
+    frames = [moved(image, 4 * np.sin(index)) for image, length in scenes for index in range(length)]
     found = shots([TREATMENTS[treatment](frame, index) for index, frame in enumerate(frames)])
-    assert found == [number for number, (_, count) in enumerate(scenes) for _ in range(count)]
+    assert found == [number for number, (_, length) in enumerate(scenes) for _ in range(length)]
 
 
 def test_outlines_do_not_shimmer():

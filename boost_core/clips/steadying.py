@@ -15,8 +15,10 @@ from ..merging import Boosted
 from ..notices import notify
 from ..ops import TINY, Size, luma, resize, resize_depth, view
 from .alignment import Alignment
+from .dropouts import Track, without_dropouts
 from .filtering import TemporalFilter
-from .motion import MotionEstimator, SmallFrame
+from .flow import standardised
+from .motion import Motion, MotionEstimator, SmallFrame
 from .ranges import envelope
 from .shots import CLEAR_CONTRAST, clear_frames
 
@@ -56,8 +58,8 @@ def steady(frames: Iterable[UnsteadyFrame], sharp: bool, spool: Spool) -> Iterat
     spool.clear()
     name = uuid4()
     shot = _FirstPass(sharp)
-    for frame in frames:
-        spool.append(shot.filtered(frame))
+    for depth in without_dropouts(map(shot.filtered, frames)):
+        spool.append(depth)
     quantiles = torch.frombuffer(shot.quantiles, dtype=torch.float32).view(-1, QUANTILES)
     contrasts = torch.tensor(shot.contrasts)
     if shot.from_own:
@@ -105,32 +107,35 @@ class _FirstPass:
         self._origin = TemporalFilter()
         self._detail = TemporalFilter(same_units=True)
 
-    def filtered(self, frame: UnsteadyFrame) -> Boosted:
+    def filtered(self, frame: UnsteadyFrame) -> tuple[Boosted, Track | None]:
         depth = frame.depth
         thumbnail = SmallFrame.of(frame.picture, frame.device)
         self.from_own = depth.origin.is_own
         self.flatten_blanks = frame.framing.flatten_blanks
         # A flat map has as little weight as a blank picture.
         contrast = thumbnail.contrast if depth.quantiles[0] < depth.quantiles[-1] else 0
-        values, origin = (
-            self._corrected(frame, thumbnail) if contrast else (depth.values.clone(), depth.origin.values.clone())
-        )
+        motion = self._motion.follow(thumbnail) if contrast else None
+        if contrast:
+            values, origin = self._corrected(frame, thumbnail, motion)
+        else:
+            values = depth.values.clone()
+            origin = depth.origin.values.clone()
         quantiles = (frame.own or depth).quantiles
         if not depth.origin.is_own:
             far, near = torch.stack(values.aminmax()).cpu()
             quantiles = torch.cat([far[None], quantiles[1:-1].clamp(far, near), near[None]])
         self.quantiles.extend(quantiles.tolist())
         self.contrasts.append(contrast)
-        return replace(depth, values=values.cpu(), origin=depth.origin._replace(values=origin.cpu()))
+        track = _track(values, thumbnail, motion, _span(quantiles).item()) if contrast and not self.from_own else None
+        return replace(depth, values=values.cpu(), origin=depth.origin._replace(values=origin.cpu())), track
 
-    def _corrected(self, frame: UnsteadyFrame, thumbnail: SmallFrame) -> tuple[Tensor, Tensor]:
+    def _corrected(self, frame: UnsteadyFrame, thumbnail: SmallFrame, motion: Motion | None) -> tuple[Tensor, Tensor]:
         depth = frame.depth
         index = len(self.contrasts)
         span = _span(frame.depth.quantiles).item()
         values = depth.values[None, None].to(frame.device)
         origin = depth.origin.values.to(frame.device)
         size = depth.size.within(SHARP_SIDE if self._sharp else SOFT_SIDE)
-        motion = self._motion.follow(thumbnail)
         small = resize(values, size)
         grey = luma(view(frame.picture, size, frame.device)) if self._sharp else None
         if depth.origin.is_own:
@@ -148,6 +153,11 @@ class _FirstPass:
             # The origin has none of the map's outlines, and so needs a correction of its own.
             correction = self._origin.correct(resize(origin, size.within(SOFT_SIDE)), span, motion)[0]
         return values[0, 0], _plus(origin, correction)
+
+
+def _track(values: Tensor, thumbnail: SmallFrame, motion: Motion | None, span: float) -> Track:
+    small = resize(values[None, None], Size.of(thumbnail.grey.shape))
+    return Track(torch.cat([standardised(thumbnail.grey), small], 1), motion.flow if motion else None, span)
 
 
 def _plus(values: Tensor, correction: Tensor) -> Tensor:
