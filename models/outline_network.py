@@ -191,16 +191,16 @@ def _enlarged(values: Tensor, pool: int) -> Tensor:
 @cache
 @torch.inference_mode(False)
 def _gathering(length: int, pool: int, sigma: float, device: torch.device) -> Tensor:
-    centres = (torch.arange(length // pool)[:, None] + 0.5) * pool
-    distances = (torch.arange(length) + 0.5 - centres) / (pool * sigma)
+    centres = (torch.arange(length // pool, device=device)[:, None] + 0.5) * pool
+    distances = (torch.arange(length, device=device) + 0.5 - centres) / (pool * sigma)
     taps = torch.exp(-distances.square() / 2) * (distances.abs() < 3.5)
-    return (taps / taps.sum(1, keepdim=True)).to(device)
+    return taps / taps.sum(1, keepdim=True)
 
 
 @cache
 @torch.inference_mode(False)
 def _enlarging(length: int, pool: int, device: torch.device) -> Tensor:
-    return F.interpolate(torch.eye(length)[None], scale_factor=pool, mode="linear")[0].T.contiguous().to(device)
+    return F.interpolate(torch.eye(length, device=device)[None], scale_factor=pool, mode="linear")[0].T.contiguous()
 
 
 def find_outlines(depth: Tensor, colour: Tensor, coarse: bool = False) -> Tensor:
@@ -214,5 +214,9 @@ def find_outlines(depth: Tensor, colour: Tensor, coarse: bool = False) -> Tensor
 def _bundled(path: Path, device: torch.device) -> OutlineNetwork:
     with torch.device("meta"):
         network = OutlineNetwork()
-    network.load_state_dict(load_file(path), assign=True)
-    return network.requires_grad_(False).to(device).to(memory_format=torch.channels_last)
+    stored = load_file(path)
+    # In one piece, since each copy makes the host wait.
+    sent = torch.cat([each.flatten() for each in stored.values()]).to(device)
+    parts = zip(stored.items(), sent.split([each.numel() for each in stored.values()]), strict=True)
+    network.load_state_dict({name: part.view(each.shape).clone() for (name, each), part in parts}, assign=True)
+    return network.requires_grad_(False).to(memory_format=torch.channels_last)

@@ -18,11 +18,16 @@ BASE_STEP_REACH = 16  # A patch may move it by this many pixels.
 
 def evidence(colour: Tensor, base: Tensor) -> Tensor:
     """(1, 2, h, w), from 0 to 1: for a rise downwards, and for one across."""
-    smooth = blur(torch.cat([colour, base / span_of(base)], 1).contiguous(), 1)
-    rises, shading = (
-        torch.stack([rise(each[0], 1), rise(each[0], 2)]) for each in (smooth, blur(smooth, SHADING_SIGMA))
-    )
-    contrast = rises.abs_().sub_(shading.abs_())
-    in_photo = ramp(dilate(contrast[None, :, :3].amax(2), PHOTO_EDGE_REACH), *PHOTO_EDGES)
-    in_base = ramp(dilate(contrast[None, :, 3].amax(1, keepdim=True), BASE_STEP_REACH), *BASE_STEPS)
+    smooth = blur(torch.cat([colour.contiguous(), base / span_of(base)], 1), 1)
+    shading = blur(smooth, SHADING_SIGMA)
+
+    def contrasts(axis: int) -> tuple[Tensor, Tensor]:
+        """The photo's, in its strongest channel, and the base's."""
+        red, green, blue, depth = rise(smooth, axis).abs_().sub_(rise(shading, axis).abs_()).split(1, 1)
+        return red.maximum(green).maximum(blue), depth
+
+    photo_down, base_down = contrasts(2)
+    photo_across, base_across = contrasts(3)
+    in_photo = ramp(dilate(torch.cat([photo_down, photo_across], 1), PHOTO_EDGE_REACH), *PHOTO_EDGES)
+    in_base = ramp(dilate(base_down.maximum(base_across), BASE_STEP_REACH), *BASE_STEPS)
     return blur(smoothstep(in_photo.maximum(in_base)), 2)

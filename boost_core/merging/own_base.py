@@ -1,8 +1,10 @@
 """Boosting a map that the user brought: it keeps its form and its sharp steps, and gains the photo's detail."""
 
 from dataclasses import replace
+from functools import partial
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from ..depth_map import DepthMap
@@ -17,6 +19,7 @@ from ..ops import (
     masked_blur,
     resize,
     resize_depth,
+    shrunk,
     smoothstep,
     span_of,
     view,
@@ -66,9 +69,11 @@ def onto_own(draft: Draft, boosted: Tensor) -> Tensor:
 
     # A patch may redraw a step this far away, and the change fades out beyond that.
     margin = max(6, round(1.5 * BASE_STEP_REACH * size.height / working.height))
-    kept = in_strips(lambda strip: dilate(_sharp_steps(strip, span), margin), own, axis=2, margin=margin + 3)
+    cell = max(1, margin // 12)
+    steps = F.max_pool2d(in_strips(partial(_sharp_steps, span=span), own, axis=2, margin=3), cell, ceil_mode=True)
+    free = 1 - blur(dilate(steps, round(margin / cell)), margin / cell / 4)
     change = boosted - resize_depth(resize_depth(own, working), size)
-    return change.mul_(1 - blur(kept, margin / 4)).add_(own)
+    return change.mul_(resize(free, size)).add_(own)
 
 
 def _sharp_steps(depth: Tensor, span: Tensor) -> Tensor:
@@ -82,11 +87,11 @@ def _without_brush_edges(depth: Tensor, picture: Tensor, finder: OutlineFinder) 
     painted = _painted(depth, picture)
     if painted is None:
         return depth
-    depth = resize_depth(depth, size)
-    sigma = BRUSH_SIGMA * min(size)
+    grid = size.within(SUPPORT_SIDE)
+    sigma = BRUSH_SIGMA * min(grid)
     # The outline network takes a hard, smooth step for a right one.
-    moved = snap(blur(depth, sigma / 2), picture, finder)
-    return depth.lerp(blur(moved, sigma / 2), resize(painted, size))
+    moved = snap(blur(resize_depth(depth, grid), sigma / 2), shrunk(picture, grid), finder)
+    return resize_depth(depth, size).lerp(resize(blur(moved, sigma / 2), size), resize(painted, size))
 
 
 def _painted(depth: Tensor, picture: Tensor) -> Tensor | None:

@@ -39,6 +39,7 @@ from .pictures import (
     like,
     luma,
     one_each,
+    shrunk,
     split_greys,
     view,
     white_level,
@@ -46,4 +47,4 @@ from .pictures import (
 from .points import Focus, value_at
 from .poisson import integrate, rise
 from .pooling import cell_means, window_means
-from .strips import home_of, in_strips, picked, resized_part, sampled, strips_of
+from .strips import home_of, in_strips, in_tiles, picked, resized_part, sampled, strips_of, tiles_of

@@ -206,6 +206,11 @@ def view(picture: Tensor, size: Size, device: torch.device | None = None) -> Ten
     return picture.to(device).float().div_(255)
 
 
+def shrunk(picture: Tensor, size: Size) -> Tensor:
+    """As `view`, but still a picture."""
+    return view(picture, size).mul_(255).round_().byte()
+
+
 def luma(colour: Tensor) -> Tensor:
     """(N, 3, H, W) to (N, 1, H, W), with Rec. 601 weights."""
     red, green, blue = colour.split(1, 1)

@@ -4,9 +4,8 @@ import math
 from functools import lru_cache
 
 import torch
+from scipy import fft
 from torch import Tensor
-
-from .strips import in_strips
 
 
 def rise(values: Tensor, axis: int, wraps: bool = False) -> Tensor:
@@ -21,31 +20,40 @@ def integrate(
 
     That is the screened Poisson equation. It is solved in the basis where the Laplacian only scales each wave.
     """
-    spectrum = down - down.roll(1, 0) + across - across.roll(1, 1)
-    scales = []
-    for periodic in wraps[::-1]:
-        scales.append(_eigenvalues(spectrum.shape[1], periodic, down.device))
-        spectrum = in_strips(_hartley if periodic else _cosine, spectrum, axis=0).T.contiguous()
-    spectrum /= scales[1][:, None] + (scales[0] - reach**-2)
+    spectrum = down + across
+    for axis, rises in enumerate((down, across)):
+        spectrum.sub_(rises.roll(1, axis))
+    for axis, periodic in enumerate(wraps):
+        spectrum = (_hartley if periodic else _cosine)(spectrum, axis)
+    rows, columns = (_eigenvalues(*each, down.device) for each in zip(down.shape, wraps, strict=True))
+    spectrum /= rows[:, None] + (columns - reach**-2)
     spectrum[0, 0] = 0
-    for periodic in wraps[::-1]:
-        spectrum = in_strips(_hartley if periodic else _inverse_cosine, spectrum, axis=0).T.contiguous()
+    for axis, periodic in enumerate(wraps):
+        spectrum = (_hartley if periodic else _inverse_cosine)(spectrum, axis)
     return spectrum
 
 
-def _hartley(rows: Tensor) -> Tensor:
+def _hartley(values: Tensor, axis: int) -> Tensor:
     """Its own inverse."""
-    waves = torch.fft.fft(rows, norm="ortho")
+    waves = torch.fft.fft(values, dim=axis, norm="ortho")
     return waves.real - waves.imag
 
 
-def _cosine(rows: Tensor) -> Tensor:
-    return (torch.fft.rfft(rows, 2 * rows.shape[1])[:, :-1] * _half_pixel_shift(rows.shape[1], -1, rows.device)).real
+def _cosine(values: Tensor, axis: int) -> Tensor:
+    """Torch has no cosine transform. On a CPU, SciPy's is six times as fast as going through Fourier's."""
+    if values.is_cpu:
+        return torch.from_numpy(fft.dct(values.numpy(), axis=axis, overwrite_x=True, workers=torch.get_num_threads()))
+    length = values.shape[axis]
+    waves = torch.fft.rfft(values.movedim(axis, 1), 2 * length)[:, :-1]
+    return (waves * _half_pixel_shift(length, -1, values.device)).real.movedim(1, axis)
 
 
-def _inverse_cosine(rows: Tensor) -> Tensor:
-    length = rows.shape[1]
-    return 2 * torch.fft.irfft(rows * _half_pixel_shift(length, 1, rows.device), 2 * length)[:, :length]
+def _inverse_cosine(values: Tensor, axis: int) -> Tensor:
+    if values.is_cpu:
+        return torch.from_numpy(fft.idct(values.numpy(), axis=axis, overwrite_x=True, workers=torch.get_num_threads()))
+    length = values.shape[axis]
+    waves = values.movedim(axis, 1) * _half_pixel_shift(length, 1, values.device)
+    return 2 * torch.fft.irfft(waves, 2 * length)[:, :length].movedim(1, axis)
 
 
 @lru_cache(maxsize=32)

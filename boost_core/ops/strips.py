@@ -6,7 +6,8 @@ the arithmetic. A strip's temporaries are reused, and stay in the cache.
 
 import math
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import product
 from typing import NamedTuple
 
 import torch
@@ -45,6 +46,20 @@ def in_strips(operator: Callable[..., Tensor], values: Tensor, *others: Tensor, 
     return result
 
 
+def in_tiles(operator: Callable[..., Tensor], *maps: Tensor, margin: int) -> Tensor:
+    """As `in_strips` along both axes of (N, C, H, W), for an operator that has nothing to do in most places."""
+    return in_strips(partial(in_strips, operator, axis=3, margin=margin), *maps, axis=2, margin=margin)
+
+
+def tiles_of(size: Size, channels: int, device: torch.device) -> list[Box]:
+    """Squares, where more of them than of strips can be skipped. A GPU skips nothing, and gets strips."""
+    if device.type != "cpu":
+        return strips_of(size, channels, device)
+    side = math.isqrt(STRIP_VALUES // channels)
+    corners = product(range(0, size.height, side), range(0, size.width, side))
+    return [Box(top, left, min(side, size.height - top), min(side, size.width - left)) for top, left in corners]
+
+
 def strips_of(size: Size, channels: int, device: torch.device) -> list[Box]:
     rows = max(1, (STRIP_VALUES if device.type == "cpu" else GPU_STRIP_VALUES) // (channels * size.width))
     return [Box(top, 0, min(rows, size.height - top), size.width) for top in range(0, size.height, rows)]
@@ -56,7 +71,9 @@ def resized_part(source: Tensor, size: Size, box: Box) -> Tensor:
         _Taps.of(*each, source.device) for each in zip(source.shape[2:], size, box[:2], box.size, strict=True)
     )
     part = source[..., down.used, across.used]
-    part = part.index_select(3, across.before).lerp_(part.index_select(3, across.after), across.share)
+    # Along the last axis, gathering is twice as fast as selecting.
+    before, after = (part.gather(3, each.expand(*part.shape[:3], -1)) for each in (across.before, across.after))
+    part = before.lerp_(after, across.share)
     return part.index_select(2, down.before).lerp_(part.index_select(2, down.after), down.share[:, None])
 
 
@@ -72,9 +89,11 @@ class _Taps(NamedTuple):
     @lru_cache(maxsize=64)
     @torch.inference_mode(False)
     def of(cells: int, side: int, start: int, count: int, device: torch.device) -> _Taps:
-        places = ((torch.arange(start, start + count) + 0.5) * cells / side - 0.5).clamp(0, cells - 1)
-        used = slice(math.floor(places[0]), math.ceil(places[-1]) + 1)
-        places = (places - used.start).to(device)
+        step = cells / side
+        first = (start + 0.5) * step - 0.5
+        used = slice(max(0, math.floor(first)), min(cells, math.ceil(first + (count - 1) * step) + 1))
+        places = torch.arange(count, device=device) * step + (first - used.start)
+        places.clamp_(0, used.stop - used.start - 1)
         return _Taps(used, places.floor().long(), places.ceil().long(), places.frac())
 
 

@@ -18,10 +18,10 @@ from ..ops import (
     rise,
     smoothstep,
     span_of,
-    strips_of,
+    tiles_of,
     view,
 )
-from .sides import CELL, CLASSIFIER_CHANNELS, SIDE_CLASSIFIER, OutlineFinder, Sides
+from .sides import CELL, CLASSIFIER_CHANNELS, ON_OUTLINE, SIDE_CLASSIFIER, OutlineFinder, Sides
 from .tiles import find_classifier
 
 # The coarse network runs at these short sides, at which the whole width of a fat outline is in its sight.
@@ -62,13 +62,16 @@ def snap(depth: Tensor, picture: Tensor, finder: OutlineFinder) -> Tensor:
     # Where the network sees a smaller copy, its steps are made as many times steeper, to stay a few pixels wide.
     steepness = SIDE_CONFIDENCE * size.height / (CELL * classifier.shape[2])
     result = resize_depth(depth, size)
-    for box in strips_of(size, CLASSIFIER_CHANNELS, depth.device):
+    cells = Size.of(classifier.shape)
+    for box in tiles_of(size, CLASSIFIER_CHANNELS, depth.device):
         values = result[box.window]
+        if depth.is_cpu and classifier[:, ON_OUTLINE][box.mapped(size, cells).grown(2, cells).window].max() <= SURE[0]:
+            continue
         colour = picture[box.window].to(depth.device).contiguous() / 255
         sides = Sides.of(resized_part(classifier, size, box), values, colour)
         sides = sides._replace(logit=steepness * sides.logit, on_outline=smoothstep(sides.on_outline, *SURE))
-        result[box.window] = least.addcmul(sides.mixed(values), span)
-    return result
+        result[box.window] = sides.mixed(values)
+    return result.mul_(span).add_(least)
 
 
 def _from_coarse_to_fine(depth: Tensor, picture: Tensor, finder: OutlineFinder) -> tuple[Tensor, Tensor]:

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from ..depth_map import DepthMap
-from ..ops import TINY, Box, Size, blur, dilate, erode, in_strips, masked_blur, resize, value_at
+from ..ops import TINY, Box, Size, blur, dilate, erode, in_tiles, masked_blur, resize, value_at
 from ..options import Edit
 from ..outlines import OutlineFinder, harden
 from .strokes import snapped_stroke
@@ -60,7 +60,7 @@ def edited(
     if reach:
         radius = max(RIM_PIXELS, round(RIM_SHARE * max(size)))
         without_rims = partial(_without_rims, kept=kept, span=span, radius=radius)
-        result = in_strips(without_rims, result, values, mask, added, axis=2, margin=8 * radius)
+        result = in_tiles(without_rims, result, values, mask, added, margin=8 * radius)
     whole = depth.values.clone()
     whole[box.rows, box.columns] = result[0, 0].cpu()
     repaired = DepthMap.of(whole)

@@ -5,7 +5,7 @@ from torch import Tensor
 
 from ..depth_map import DepthMap
 from ..layers import Layering
-from ..ops import Size, smoothstep, strips_of
+from ..ops import Size, smoothstep, tiles_of
 from ..options import DepthRange
 from ..outlines import OutlineFinder, snap
 from ..srgb import decode
@@ -30,9 +30,9 @@ def to_mask(
     snapped = snap(depth.normalised()[None, None].to(device), picture, finder)
     layering = Layering(picture, _light, snapped, None, finder, snapped.device)
     mask = torch.empty(picture.shape[2:])
-    for box in strips_of(Size.of(mask.shape), 4, snapped.device):
-        alpha, far_depth, near_depth = layering.layers(box, _light(picture[..., box.rows, :].to(snapped.device)))
-        mask[box.rows] = inside(far_depth).lerp(inside(near_depth), alpha)[0, 0].cpu()
+    for box in tiles_of(Size.of(mask.shape), 4, snapped.device):
+        alpha, far_depth, near_depth = layering.layers(box, _light(picture[box.window].to(snapped.device)))
+        mask[box.window] = inside(far_depth).lerp(inside(near_depth), alpha)[0, 0].cpu()
     return mask
 
 

@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..ops import Size, blur, cell_means, dilate, erode, luma, resize, rise, smoothstep, view
+from ..ops import Size, blur, cell_means, dilate, erode, luma, resize, rise, shrunk, smoothstep, view
 from ..outlines import OutlineFinder, snap
 
 WORKING_SIDE = 512
@@ -53,8 +53,8 @@ def snapped_stroke(mask: Tensor, depth: Tensor, picture: Tensor, finder: Outline
         return finder(values, colour, False)
 
     # The network is readier to shrink a step's near side than to grow it, and a mask has no near side: so both ways.
-    shrunk = snap(chosen, (view(picture, size.within(FIRST_SNAP_SIDE)) * 255).round().byte(), fine)
-    grown = 1 - snap(1 - shrunk, picture, fine)
+    trimmed = snap(chosen, shrunk(picture, size.within(FIRST_SNAP_SIDE)), fine)
+    grown = 1 - snap(1 - trimmed, picture, fine)
     return grown.clamp_(0, 1) * resize(opacity, size)
 
 
