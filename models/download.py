@@ -7,6 +7,7 @@ import hashlib
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
+from functools import partial
 from pathlib import Path
 from threading import Event, Thread
 
@@ -21,7 +22,6 @@ from .whole_files import CONFIG, is_whole
 
 # Progress is reported this often, in seconds, whether or not anything arrives.
 REPORT_SECONDS = 0.25
-CHUNK_BYTES = 1 << 16
 PARTIAL_CONTENT, PAST_THE_END = 206, 416
 STATUS_CAUSES = {
     401: "the server wants a login",
@@ -81,11 +81,13 @@ class _Transfer:
 
     def _fetch_model(self) -> Path:
         url = hf_hub_url(self.repository, self.model.weights, revision=self.model.revision)
+        # The hub's own limit for this request may be set higher than a socket can count.
+        describe = partial(get_hf_file_metadata, url, timeout=constants.HF_HUB_DOWNLOAD_TIMEOUT)
         try:
-            about = get_hf_file_metadata(url)
+            about = describe()
         except HfHubHTTPError:
             # A busy server is waited for. With no connection at all, that would only delay the message.
-            about = get_hf_file_metadata(url, retry_on_errors=True)
+            about = describe(retry_on_errors=True)
         commit = self.model.revision or about.commit_hash or "main"
         folder = self.cache / "snapshots" / Path(commit).name
         folder.mkdir(parents=True, exist_ok=True)
@@ -142,8 +144,5 @@ class _Transfer:
 
 
 def _sha256(path: Path) -> str:
-    digest = hashlib.sha256()
     with path.open("rb") as file:
-        while chunk := file.read(CHUNK_BYTES):
-            digest.update(chunk)
-    return digest.hexdigest()
+        return hashlib.file_digest(file, "sha256").hexdigest()

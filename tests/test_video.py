@@ -82,8 +82,8 @@ def test_memory_does_not_grow_with_length():
             measure(number, count)
         return np.array(sizes)
 
-    # One frame's map is 49,152 bytes.
-    assert (-held(10) + held(70)).max() < 60 * 49_152 / 5
+    # One frame's map is 49,152 bytes. Both clips are longer than the frames that steadying looks at together.
+    assert (-held(30) + held(90)).max() < 60 * 49_152 / 5
 
 
 @pytest.mark.parametrize(
