@@ -89,6 +89,20 @@ def test_a_thing_that_leaves_and_comes_back_leaves_no_ghost(speed):
         assert np.abs(each - each[:, :1])[wall].max() < 0.05
 
 
+def test_a_thing_of_the_walls_colour_that_is_truly_gone_leaves_no_ghost():
+    wall = np.pad(np.full((120, 180, 3), 200, np.uint8), ((36, 36), (38, 38), (0, 0)), constant_values=60)
+    wall[::9, :30] = 250
+    numbers = count()
+
+    def predict(crops):
+        maps = torch.linspace(0, 1, crops.shape[2])[:, None] + 0 * crops[:, :1]
+        maps[..., 40:56, 56:72] += 0.5 * (next(numbers) not in range(8, 13))
+        return maps
+
+    maps = steadied([wall] * 21, predict, flatten_blanks=False)
+    assert maps[0, 96, 128] - maps[0, 96, 60] > 0.3 and np.abs(maps[8:13, 96, 128] - maps[8:13, 96, 60]).max() < 0.05
+
+
 def test_a_thing_that_is_lost_for_good_is_not_held():
     maps = carried([100] * 20, lost=range(8, 20))[1]
     assert np.abs(maps[8:, 96, 100] - maps[8:, 96, 20]).max() < 0.05

@@ -1,7 +1,7 @@
 """Bringing back a thing that the network loses for a few frames, such as a swinging bag.
 
-It must be nearer both before and after, where the flow finds it and it looks the same. A trail has only a past, and a
-real change only a future, so neither is touched.
+It must be nearer both before and after, where the flow finds it and it looks the same, and it must show in the
+picture. A trail has only a past, and a real change only a future, so neither is touched.
 """
 
 from collections import deque
@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from ..merging import Boosted
-from ..ops import blur, cell_means, dilate, erode, fade, resize, smoothstep
+from ..ops import blur, cell_means, dilate, erode, fade, masked_blur, resize, smoothstep
 from .fitting import fit_line
 from .flow import CELL, warp
 
@@ -27,6 +27,9 @@ LOST = (0.03, 0.08)
 FLOW_ERROR = 2
 # ...and is brought back this many pixels around that.
 REACH = 4
+# It must differ by these contrasts from the background within this sigma.
+CONTRASTS = (0.5, 0.9)
+BACKGROUND_SIGMA = 5
 
 
 class Track(NamedTuple):
@@ -68,11 +71,19 @@ def _restored(depth: Boosted, tracks: Sequence[Track | None], now: int) -> Boost
     lost = erode(floor, 1) - dilate(track.grey_and_depth[:, 1:], FLOW_ERROR)
     if lost.max() < LOST[0] * track.span:
         return depth
-    share = blur(dilate(smoothstep(lost / track.span, *LOST), REACH), 1)
+    share = blur(dilate(smoothstep(lost / track.span, *LOST) * _stands_out(track, floor), REACH), 1)
     # A closing, since a buckle or a glint on the thing does not match.
     floor = blur(erode(dilate(floor, 1), 1), 0.5)
     floor, share = resize(torch.cat([floor, share], 1).cpu(), depth.size)[0]
     return replace(depth, values=depth.values.lerp(depth.values.maximum(floor), share))
+
+
+def _stands_out(track: Track, floor: Tensor) -> Tensor:
+    """From 0 to 1, against what lies behind. Where a white dog has left a white floor, that floor would match it."""
+    grey = track.grey_and_depth[:, :1]
+    is_behind = (floor <= blur(floor, BACKGROUND_SIGMA)).float()
+    contrast = (grey - masked_blur(grey, is_behind + 1e-3, BACKGROUND_SIGMA)).abs_()
+    return smoothstep(erode(blur(contrast, 1), 1), *CONTRASTS)
 
 
 def _followed(tracks: Sequence[Track | None], now: int, direction: int) -> list[Tensor]:
