@@ -27,7 +27,7 @@ def edit_depth[SameDepth: (DepthMap, list[DepthMap], np.ndarray, Tensor)](
     """Repairs the map where `mask` is white, and gives it back in the form and the units that it came in.
 
     action: "push to far"; "match point", the depth at `point`, (x, y) in 0..1; "offset", by `offset` of the range,
-        above 0 being nearer; or "smooth", over `radius` percent of the short side.
+        above 0 being nearer; "smooth", over `radius` percent of the short side; or "fill", the surrounding surface.
     image: the photo. With it, the mask's edge moves to the photo's outline, by up to `snap` percent of the short side.
     """
     edit = Edit(action, *point, offset, radius, snap)

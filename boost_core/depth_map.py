@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from .errors import DepthBoostError, check_range
-from .ops import TINY, Array, Size, as_batch, as_tensor, as_unit_floats, check_finite, split_greys
+from .ops import TINY, Array, Size, as_batch, as_tensor, as_unit_floats, check_finite, split_greys, without_holes
 from .options import DepthPicture
 from .spec import Kind
 
@@ -25,6 +25,13 @@ MAX_TINT = 0.02
 SIDE_MULTIPLES = (32, 16, 14, 8, 1)
 MAX_BEND = 0.06  # At networks' sizes, that bends a shape less than this, which tells 5:4 from 4:3.
 SLIGHT_BEND = 0.01  # A map that was enlarged since keeps this much.
+# Where a ray hit nothing, Blender writes 1e10, and half floats hold their largest value.
+EMPTY_DISTANCE = 1e9
+LARGEST_HALF = 65504
+# Emptiness is shown this share of the range behind everything else.
+VOID_GAP = 0.05
+# In a map of distances, nothing is put more than this many times as far as its farthest point.
+FARTHEST_RATIO = 2
 
 
 @dataclass(frozen=True)
@@ -33,12 +40,14 @@ class DepthMap:
 
     quantiles: its percentiles from 0 to 100, which give its range. The frames of a shot share theirs.
     metric: the values are exactly 1 / distance, so the scale and the shift are known after all.
+    farthest_surface: its value, if a render's empty background lies beyond it.
     shot: the same for all the frames of one, and None for a still.
     """
 
     values: Tensor
     quantiles: Tensor
     metric: bool = field(default=False, kw_only=True)
+    farthest_surface: float | None = field(default=None, kw_only=True)
     shot: UUID | None = field(default=None, kw_only=True)
 
     @staticmethod
@@ -58,10 +67,22 @@ class DepthMap:
             index = 0
         return self.quantiles[index].item(), self.quantiles[-1 - index].item()
 
-    def normalised(self, outlier_percent: float = OUTLIER_PERCENT) -> Tensor:
-        """0 at the far end of the range and 1 at the near end. Outliers lie beyond."""
+    def shown_range(self, outlier_percent: float = OUTLIER_PERCENT) -> tuple[float, float]:
+        """The range that black and white stand for. The step to an empty background would take all of it."""
         far, near = self.range(outlier_percent)
-        return (self.values - far).div_(max(near - far, TINY))
+        if self.farthest_surface is None or near <= self.farthest_surface:
+            return far, near
+        return max(far, self.farthest_surface - VOID_GAP * (near - self.farthest_surface)), near
+
+    def normalised(self, outlier_percent: float = OUTLIER_PERCENT) -> Tensor:
+        """0 at the far end of the shown range and 1 at the near end. Outliers lie beyond, but emptiness is at 0."""
+        far, near = self.shown_range(outlier_percent)
+        shares = (self.values - far).div_(max(near - far, TINY))
+        return shares if self.farthest_surface is None else shares.clamp_(min=0)
+
+    def in_same_units(self, values: Tensor) -> Tensor:
+        """Values made from these, kept short of infinity if they are distances."""
+        return values.clamp(min=self.range(0)[0] / FARTHEST_RATIO) if self.metric else values
 
     def check_image(self, size: Size) -> None:
         """A map may have another resolution than its image, but not another shape."""
@@ -148,12 +169,28 @@ def depth_from_image(
 
 def maps_in_one_range(images: Sequence[Tensor], picture: DepthPicture) -> list[DepthMap]:
     """Of (H, W, C) pictures of depth, in which the same grey is the same depth."""
+    if picture.kind == "metric depth":
+        return [_of_distances(image) for image in images]
     merged = [near_is_large(raw_map(image, picture), picture.kind) for image in images]
     limits = torch.stack([limit for each in merged for limit in each.aminmax()])
     inverse = (to_inverse_depth(each, picture.kind, limits, picture.far_to_near)[0, 0] for each in merged)
+    return [DepthMap.of(each.contiguous()) for each in inverse]
+
+
+def _of_distances(image: Tensor) -> DepthMap:
+    """0 is a hole, and infinity a sky."""
+    distances = raw_map(image, DepthPicture("metric depth"))[0, 0].cpu()
+    known = distances > 0
+    values = distances.clamp(min=TINY).reciprocal_().contiguous()
+    surfaces = known & (distances < EMPTY_DISTANCE) & (distances != LARGEST_HALF)
+    if known.any() and not known.all():
+        is_sky = as_unit_floats(image[..., 0]).isposinf().cpu()
+        values.masked_fill_(~known, math.nan).masked_fill_(is_sky, -math.inf)
+        values = torch.from_numpy(without_holes(values.numpy()))
+    has_void = surfaces.any() and not torch.equal(surfaces, known)
+    farthest = values.masked_fill(~surfaces, math.inf).min().item() if has_void else None
     # Integers are read as shares of their white, which is no unit of distance.
-    is_metric = picture.kind == "metric depth" and images[0].is_floating_point()
-    return [replace(DepthMap.of(each.contiguous()), metric=is_metric) for each in inverse]
+    return replace(DepthMap.of(values), metric=image.is_floating_point(), farthest_surface=farthest)
 
 
 def as_depth_maps(depth: DepthMap | Sequence[DepthMap] | Array, image: Size | None = None) -> list[DepthMap]:

@@ -33,4 +33,4 @@ def _edit_from(options: Namespace) -> Edit:
         return Edit("offset", offset=options.offset, snap=options.snap)
     if options.smooth is not None:
         return Edit("smooth", radius=options.smooth, snap=options.snap)
-    return Edit("push to far", snap=options.snap)
+    return Edit("fill" if options.fill else "push to far", snap=options.snap)

@@ -119,6 +119,7 @@ def _edit(parser: ArgumentParser, everyday: _ArgumentGroup) -> None:
     add_path(everyday, "--mask", "white, or opaque, on what to repair", "FILE", required=True)
     action = everyday.add_mutually_exclusive_group(required=True)
     action.add_argument("--push-to-far", action="store_true", help="for a sky")
+    action.add_argument("--fill", action="store_true", help="carry the surrounding surface through the mask")
     add_point(action, "--match-point", "take this point's depth")
     add_flags(action, Edit.declared("offset"), unset=True)
     action.add_argument("--smooth", type=float, metavar="RADIUS", help=Edit.declared("radius")[0].help)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from ..boost_core.errors import DepthBoostError
 from ..boost_core.notices import notify
 from ..files.atomic import file_digest, shortened
+from ..files.depth.embedded import embedded_depth
 from ..files.formats import is_video
 from ..files.photos.images import SUFFIXES, UNREAD_SUFFIXES, opened
 from ..files.record import RECORD, parse_record
@@ -104,7 +105,14 @@ def companion(given: Path, source: InputFile, word: str) -> Path:
             if record_of(path).get("content", content) != content:
                 raise DepthBoostError(f"{path} was made from another photo than {source.path}. Name it to use it.")
             return path
+    if word == "depth" and (own := given / source.relative).is_file() and _holds_depth(own):
+        return own
     raise DepthBoostError(f"{given} has no {word} for {source.path}. Add {stem}_{word}.png, or .exr or .tif.")
+
+
+def _holds_depth(path: Path) -> bool:
+    with opened(path) as (_, stream):
+        return embedded_depth(stream) is not None
 
 
 def _expanded(pattern: Path) -> list[Path]:

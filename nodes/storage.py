@@ -13,13 +13,14 @@ from ..files.atomic import write_new
 from ..files.depth.maps import encode_depth, load_depth
 from ..files.example import EXAMPLE_PHOTO
 from ..files.formats import DepthFormat
-from ..files.photos.images import HEIF_SUFFIXES, SUFFIXES, read_image
+from ..files.photos.images import SUFFIXES, read_image
 from . import sockets
 from .host import display, folders, io, ui
 from .sockets import CATEGORY, widgets
 
-DEPTH_SUFFIXES = SUFFIXES - HEIF_SUFFIXES | {".npy"}
+DEPTH_SUFFIXES = SUFFIXES | {".npy"}
 MAX_EXAMPLE_FRAMES = 32
+RESCALE_TIP = "For exr-distance: near and far count even at 1 and 10, in place of a map's own distances."
 # The example clip is this size, and pans by this many pixels a frame.
 CLIP_SCALE = 0.5
 PAN_STEP = 4
@@ -42,15 +43,24 @@ class DepthBoostSaveDepth(io.ComfyNode):
                     tooltip="A name, or folder/name, in the output folder. %date:yyyy-MM-dd% works as in Save Image.",
                 ),
                 *widgets(Saving.declared()),
+                io.Boolean.Input("rescale", default=False, optional=True, advanced=True, tooltip=RESCALE_TIP),
             ],
             hidden=[io.Hidden.prompt, io.Hidden.extra_pnginfo],
         )
 
     @classmethod
     def execute(
-        cls, depth: list[DepthMap], filename_prefix: str, format: str, near: float, far: float, hard_edges: bool
+        cls,
+        depth: list[DepthMap],
+        filename_prefix: str,
+        format: str,
+        near: float,
+        far: float,
+        hard_edges: bool,
+        rescale: bool = False,
     ) -> io.NodeOutput:
-        nearest, farthest = (None, None) if (near, far) == (Saving.near, Saving.far) else (near, far)
+        nearest = near if rescale or near != Saving.near else None
+        farthest = far if rescale or far != Saving.far else None
         form = DepthFormat(format, nearest, farthest, hard_edges)
         text = folders.workflow_text(cls)
         written = []
@@ -74,7 +84,7 @@ class DepthBoostLoadDepth(io.ComfyNode):
             "DepthBoostLoadDepth",
             "Load Depth",
             CATEGORY,
-            description="Loads a depth file at its full precision: 16-bit PNG, TIFF, EXR, PFM or NPY.",
+            description="Loads a depth file at its full precision, or the depth inside a phone's portrait photo.",
             inputs=[
                 io.Combo.Input("file", options=files, tooltip=tooltip, extra_dict={"suffixes": sorted(DEPTH_SUFFIXES)}),
                 *widgets(DepthFile.declared("kind") + DepthPicture.declared("polarity", "far_to_near")),

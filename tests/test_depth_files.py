@@ -10,6 +10,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
+from scipy.ndimage import maximum_filter, minimum_filter
 from standins import scene
 
 from depth_boost import DepthBoostError, DepthMap, depth_from_image, load_depth, save_depth
@@ -130,7 +131,7 @@ WRITERS = {
 
 
 @pytest.mark.parametrize("name", WRITERS)
-def test_floats_keep_their_values_and_holes_are_far(tmp_path, name):
+def test_floats_keep_their_values_and_holes_take_their_surface(tmp_path, name):
     WRITERS[name](path := tmp_path / name, INVERSE)
     assert np.allclose(load_depth(path).values, INVERSE, rtol=1e-3 if "half" in name else 0)
     for kind, polarity, values in (
@@ -142,9 +143,12 @@ def test_floats_keep_their_values_and_holes_are_far(tmp_path, name):
         WRITERS[name](path, values)
         expected = load_depth(path, kind, polarity).values
         holed = values.copy()
-        holed[12, 15:18], expected[12, 15:18] = (np.nan, np.inf, -np.inf), expected.min()
+        row, column = np.argwhere(maximum_filter(INVERSE, 3) - minimum_filter(INVERSE, 3) < 0.02)[-1]
+        holed[row, column] = np.nan
+        # Infinitely far, for every kind.
+        holed[12, 15], expected[12, 15] = -np.inf if polarity == "near is white" else np.inf, expected.min()
         WRITERS[name](path, holed)
-        assert torch.equal(load_depth(path, kind, polarity).values, expected)
+        assert torch.allclose(load_depth(path, kind, polarity).values, expected, atol=0.01)
 
 
 @pytest.mark.parametrize("sky", [np.inf, 1e10])
@@ -154,7 +158,7 @@ def test_only_distances_have_a_sky_at_infinity(tmp_path, sky):
     assert (near, middle) == (0.5, 0.25) and far <= middle
     # Middlebury's unknown disparity.
     write_pfm(tmp_path / "a.pfm", np.float32([[2, 4, np.inf]]))
-    assert load_depth(tmp_path / "a.pfm").values.tolist() == [[2, 4, 2]]
+    assert load_depth(tmp_path / "a.pfm").values.tolist() == [[2, 4, 4]]
 
 
 def test_an_array_of_distances_may_have_an_infinite_sky():
@@ -216,10 +220,11 @@ def test_our_record_on_a_compositors_file_is_not_believed(tmp_path):
 
 
 @pytest.mark.parametrize("form", Saving.declared("format")[0].choices)
-def test_files_of_1_0_0_load_exactly(form):
-    depth = load_depth(DATA / f"1.0.0_{form}.{form[:3]}", "depth", "near is black")
+@pytest.mark.parametrize("release", ["1.0.0", "1.1.0"])
+def test_files_of_earlier_releases_load_exactly(release, form):
+    depth = load_depth(DATA / f"{release}_{form}.{form[:3]}", "depth", "near is black")
     assert np.array_equal(
-        torch.cat([depth.values.flatten(), depth.quantiles]), np.load(DATA / "1.0.0_loaded.npz")[form]
+        torch.cat([depth.values.flatten(), depth.quantiles]), np.load(DATA / f"{release}_loaded.npz")[form]
     )
 
 

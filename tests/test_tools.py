@@ -7,7 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from imagecodecs import png_decode
 from PIL import Image
+from scipy.ndimage import gaussian_filter
+from scipy.signal import find_peaks
 from second_device import DEVICE, second_device
+from skimage.data import grass
 from standins import furry_ball
 from strokes import rough_stroke, selected
 
@@ -109,7 +112,9 @@ def test_a_blob_in_a_plain_sky_is_removed_whole():
 def test_any_size_and_a_flat_map_give_finite_results(height, width, action, contrast):
     random = np.random.default_rng(height)
     depth, photo = depth_from_image(contrast * random.random((height, width))), random.random((height, width, 3))
-    edited = edit_depth(depth, random.random((height, width)), action, image=photo).values
+    mask = random.random((height, width))
+    mask[0, 0] *= action != "fill"
+    edited = edit_depth(depth, mask, action, image=photo if mask[0, 0] else None).values
     normals = to_normals(depth, wrap="x")
     assert edited.shape == normals.shape[:2] == (height, width) and edited.isfinite().all()
     assert torch.allclose((2 * normals - 1).norm(dim=2), torch.tensor(1.0), atol=1e-5)
@@ -187,6 +192,7 @@ def folder(tmp_path, monkeypatch):
         ("--push-to-far --snap 0", {"snap": 0}),
         ("--match-point 0 1", {"action": "match point", "point": (0, 1)}),
         ("--offset -0.2", {"action": "offset", "offset": -0.2}),
+        ("--fill", {"action": "fill"}),
         ("--smooth 5", {"action": "smooth", "radius": 5}),
     ],
 )
@@ -216,7 +222,55 @@ def test_an_edit_knows_a_shots_frames_in_any_order_and_takes_no_stills_for_one()
     assert edited[2].range() == still.range() != edited[1].range()
 
 
-def test_an_offset_past_infinity_leaves_no_distances():
-    depth = depth_from_image(1 + ROWS, "metric depth")
-    assert edit_depth(depth, DISC, "offset", offset=0.1).metric
-    assert not edit_depth(depth, DISC, "offset", offset=-0.9).metric
+@pytest.mark.parametrize("place", [(60, 70), (0, 0), (119, 80)], ids=["middle", "corner", "border"])
+@pytest.mark.parametrize("image", [None, PHOTO], ids=["as painted", "snapped"])
+def test_fill_carries_a_tilted_plane_through_a_pit(place, image):
+    distance = np.hypot(ROWS - place[0], COLUMNS - place[1])
+    filled = edit_depth(SLOPE - (distance < 22), distance < 29, "fill", image=image)
+    assert np.abs(filled - SLOPE).max() < 0.01 * np.ptp(SLOPE)
+
+
+def test_fill_gives_each_stroke_its_own_surface_and_ignores_a_leg_that_crosses_the_rim():
+    clean = np.where(COLUMNS < 100, SLOPE, 9 - ROWS / 100) + 4 * ((abs(COLUMNS - 50) < 5) & (ROWS < 42))
+    mask = (np.hypot(ROWS - 62, COLUMNS - 50) < 20) | (np.hypot(ROWS - 30, COLUMNS - 130) < 15)
+    assert np.abs(edit_depth(clean - mask, mask, "fill") - clean).max() < 0.01
+
+
+def test_fill_meets_a_curved_surface_at_its_rim_and_takes_any_number_of_specks():
+    dome = 1 - (np.hypot(ROWS - 60, COLUMNS - 70) / 110) ** 2
+    specks = (ROWS % 9 == 4) & (COLUMNS % 9 == 4)
+    assert np.abs(edit_depth(dome - specks, specks, "fill") - dome).max() < 0.01
+    assert np.abs(np.diff(edit_depth(dome - DISC, DISC, "fill"))).max() < 1.2 * np.abs(np.diff(dome)).max()
+    with pytest.raises(DepthBoostError, match="Paint less"):
+        edit_depth(dome, ROWS >= 0, "fill")
+
+
+@pytest.mark.parametrize("radius", [6, 14, 40])
+def test_a_dab_on_foliage_stays_as_painted_and_reaches_its_target(radius):
+    rows, columns = np.indices((512, 512), np.float32)
+    dab = np.hypot(rows - 300, columns - 200) < radius
+    change = edit_depth(rows, dab, "match point", point=(0, 0), image=np.dstack([grass()] * 3)) - rows
+    assert (change / -rows.clip(1))[dab].mean() > 0.95 and (change < -30).sum() < 1.15 * dab.sum()
+
+
+def test_an_eight_bit_map_has_the_normals_of_a_sixteen_bit_one():
+    rows, columns = np.indices((400, 400))
+    dome = np.exp(-((np.hypot(rows - 200, columns - 200) / 150) ** 2))
+    coarse, fine = (2 * to_normals((dome * np.iinfo(each).max).astype(each)) - 1 for each in (np.uint8, np.uint16))
+    assert np.degrees(np.arccos((coarse * fine).sum(2).clip(0, 1))).mean() < 0.5
+
+
+@pytest.mark.parametrize("scale", [1, 5])
+def test_flat_ground_stays_flat_around_a_tilted_cutout(scale):
+    rows, columns = np.indices((120 * scale, 160 * scale), np.float32) / scale
+    distance = np.hypot(rows - 60, columns - 70)
+    height = to_height((distance < 40) * (columns - 25))
+    assert np.ptp(height[distance > 41]) < 0.02 and height[distance < 39].min() > height[distance > 41].mean()
+
+
+@pytest.mark.parametrize("sigma", [0.7, 2, 6])
+@pytest.mark.parametrize("compression", [0.5, 1])
+def test_a_soft_outline_is_one_ridge(sigma, compression):
+    depth = gaussian_filter(np.float32(COLUMNS > 80), sigma) + np.sin(ROWS / 4) / 100
+    slopes = np.diff(to_height(depth, compression)[60])
+    assert len(find_peaks(slopes, prominence=0.1 * slopes.max())[0]) == 1

@@ -18,6 +18,8 @@ from .fitting import Line, fit_line
 
 # With no keyframe to hold it, a frame's range returns to the shot's over about this many frames.
 SETTLING_FRAMES = 20
+# Frames of distances are drawn towards the units that they have instead, and sooner.
+METRIC_FRAMES = 4
 # Views are compared at this long side, at which a hand's shake moves little.
 KEY_SIDE = 32
 # A place differs from a keyframe's over these contrasts. A frame that shares less than this with all becomes one.
@@ -66,7 +68,9 @@ class Alignment:
         self._key_frames = [*self._key_frames[::step], index]
         self._keys = torch.cat([self._keys[::step], frame])
 
-    def solve(self, fars: np.ndarray, spans: np.ndarray, clarity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def solve(
+        self, fars: np.ndarray, spans: np.ndarray, clarity: np.ndarray, is_metric: bool
+    ) -> tuple[np.ndarray, np.ndarray]:
         """From each frame's own range, and from 0 to 1 its weight. The result is in the frames' average units."""
         ties = np.array(self._ties).reshape(-1, 6).T
         earlier, later = ties[:2].astype(int)
@@ -74,7 +78,10 @@ class Alignment:
         frames = sparse.identity(len(fars), format="csr")
         differences = frames[later] - frames[earlier]
         weighted = differences.T.multiply(weights * np.minimum(clarity[earlier], clarity[later]))
-        pull = clarity / SETTLING_FRAMES**2
+        pull = clarity / (METRIC_FRAMES if is_metric else SETTLING_FRAMES) ** 2
+        if is_metric:
+            fars = np.zeros_like(fars)
+            spans = np.ones_like(spans)
         # The default ordering is for unsymmetric matrices, and fills in around keyframes.
         normal_equations = splu((weighted @ differences + sparse.diags(pull)).tocsc(), "MMD_AT_PLUS_A", 0)
 

@@ -1,5 +1,6 @@
 """Steadying a shot's depth: one pass filters each frame, and a second gives them all the same units and range."""
 
+import math
 from array import array
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -65,13 +66,18 @@ def steady(frames: Iterable[UnsteadyFrame], sharp: bool, spool: Spool) -> Iterat
     if shot.from_own:
         # The user's maps set the units and the range, whatever the pictures show.
         shared = envelope(quantiles)
-        yield from (replace(depth, quantiles=shared, shot=name) for depth in spool)
+        yield from (
+            replace(depth, values=depth.in_same_units(depth.values), quantiles=shared, shot=name) for depth in spool
+        )
         return
 
     clarity = (contrasts / contrasts.max().clamp(TINY, CLEAR_CONTRAST)).square().clamp(LEAST_CLARITY, 1)
-    solved = shot.alignment.solve(*(each.double().numpy() for each in (quantiles[:, TAIL], _span(quantiles), clarity)))
+    fars, spans, weights = (each.double().numpy() for each in (quantiles[:, TAIL], _span(quantiles), clarity))
+    solved = shot.alignment.solve(fars, spans, weights, shot.is_metric)
     scales, shifts = (torch.from_numpy(each).float() for each in solved)
     shared = envelope(quantiles.mul_(scales[:, None]).add_(shifts[:, None])[clear_frames(shot.contrasts)])
+    if shot.is_metric:
+        shared.clamp_(min=shot.farthest)
     far = shared[0].item()
     near = shared[-1].item()
     if shot.flatten_blanks and not all(shot.contrasts):
@@ -81,8 +87,8 @@ def steady(frames: Iterable[UnsteadyFrame], sharp: bool, spool: Spool) -> Iterat
             scale = 0
             shift = far
         depth.values.mul_(scale).add_(shift).clamp_(far, near)
-        depth.origin.values.mul_(scale).add_(shift)
-        yield replace(depth, quantiles=shared, shot=name)
+        depth.origin.values.mul_(scale).add_(shift).clamp_(min=far if shot.is_metric else -math.inf)
+        yield replace(depth, quantiles=shared, shot=name, metric=shot.is_metric)
 
 
 def _span(quantiles: Tensor) -> Tensor:
@@ -95,6 +101,8 @@ class _FirstPass:
 
     def __init__(self, sharp: bool) -> None:
         self.from_own = False
+        self.is_metric = False
+        self.farthest = math.inf
         self.flatten_blanks = False
         self.alignment = Alignment()
         # Flat arrays, since thousands of small tensors among the large ones would fragment the heap.
@@ -111,6 +119,8 @@ class _FirstPass:
         depth = frame.depth
         thumbnail = SmallFrame.of(frame.picture, frame.device)
         self.from_own = depth.origin.is_own
+        self.is_metric = depth.metric
+        self.farthest = min(self.farthest, depth.range(0)[0])
         self.flatten_blanks = frame.framing.flatten_blanks
         # A flat map has as little weight as a blank picture.
         contrast = thumbnail.contrast if depth.quantiles[0] < depth.quantiles[-1] else 0

@@ -6,6 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from ..depth_map import VOID_GAP
 from ..errors import DepthBoostError
 from ..ops import Box, Size, resize_depth, smoothstep
 from .backdrop import Colour, flatten_backdrop, lies_behind
@@ -13,8 +14,6 @@ from .cutouts import cut_out, on_grey
 
 # A picture that wraps is shown with this share of its other end beyond each edge, and the two copies are cross-faded.
 WRAP_MARGIN = 1 / 8
-# Transparent pixels lie this share of the range behind everything else.
-VOID_GAP = 0.05
 
 
 @dataclass(frozen=True)

@@ -7,3 +7,4 @@ from .levels import merge
 from .merger import Merger, PatchBatch
 from .own_base import own_draft
 from .strength import with_strength
+from .terraces import without_levels

@@ -23,7 +23,7 @@ class Draft:
     origin: Tensor
     kind: Kind
     plan: Plan
-    own: Tensor | None = None
+    own: DepthMap | None = None
 
     @property
     def has_patches(self) -> bool:

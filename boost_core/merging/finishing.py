@@ -11,6 +11,7 @@ from ..errors import DepthBoostError
 from ..framing import Framing
 from ..ops import Size, resize_depth
 from ..outlines import OutlineFinder, snap
+from .distances import at_own_distances
 from .draft import Boosted, Draft, Origin
 from .own_base import onto_own
 
@@ -22,15 +23,21 @@ def finish(draft: Draft, picture: Tensor, finder: OutlineFinder | None) -> Boost
     origin = draft.origin.to(draft.values.device)
     if draft.has_patches:
         values = _within_the_whole_view(values, origin)
+        if draft.kind == "metric depth":
+            values = _within_the_whole_view(at_own_distances(values, origin), origin)
     values, origin = (to_inverse_depth(each, draft.kind, origin) for each in (values, origin))
     if not all(map(math.isfinite, torch.stack(values.aminmax()).tolist())):
         raise DepthBoostError("The network returned NaN or infinite depth. Set its precision to float32.")
     full = snap(values, picture, finder) if finder else resize_depth(values, size)
-    if draft.own is not None:
-        full = onto_own(draft, full)
-        origin = draft.own
-    result = full[0, 0].cpu()
-    return Boosted(result, quantiles_of(result), Origin(origin.cpu(), is_own=draft.own is not None))
+    own = draft.own
+    if own is None:
+        result = full[0, 0].cpu()
+        return Boosted(result, quantiles_of(result), Origin(origin.cpu()), metric=draft.kind == "metric depth")
+    result = onto_own(draft, full)[0, 0].cpu()
+    if own.metric:
+        result = _within_the_whole_view(result, own.values)
+    start = Origin(own.values[None, None], is_own=True)
+    return Boosted(result, quantiles_of(result), start, metric=own.metric, farthest_surface=own.farthest_surface)
 
 
 def _within_the_whole_view(values: Tensor, origin: Tensor) -> Tensor:
@@ -48,7 +55,8 @@ def reframed(depth: Boosted, framing: Framing, picture: Tensor, has_backdrop: bo
         return depth
     if not origin.is_own:
         limits = depth.range(0) if depth.shot else (origin.values.min().item(), origin.values.max().item())
-        origin = Origin(framing.restored(resize_depth(origin.values, depth.size), limits, shown))
+        origin = Origin(depth.in_same_units(framing.restored(resize_depth(origin.values, depth.size), limits, shown)))
+    values = depth.in_same_units(values)
     quantiles = quantiles_of(values[0, 0])
     if depth.shot:
         quantiles = torch.cat([quantiles[:1].minimum(depth.quantiles[:1]), depth.quantiles[1:]])

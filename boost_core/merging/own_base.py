@@ -36,6 +36,8 @@ CROSSOVER = 0.03
 STEP_HEIGHTS = (0.01, 0.03)
 # ...and this share of that rise happens within a pixel and a half of its middle.
 STEP_SHARPNESS = (0.7, 0.9)
+# A map that is smaller than this share of the photo, such as a phone's, has stairs on its steps. None is kept.
+LEAST_SCALE = 0.75
 # Steps are compared with the photo at this long side.
 SUPPORT_SIDE = 1024
 # A step is on an edge where the contrast across it is this many times the usual, within this many pixels, plus noise.
@@ -52,7 +54,7 @@ BRUSH_SIGMA = 0.012
 def own_draft(base: DepthMap, plan: Plan, picture: Tensor, finder: OutlineFinder) -> Draft:
     given = base.values[None, None]
     cleaned = _without_brush_edges(plan.framing.framed(without_levels(given)), picture, finder)
-    return Draft(cleaned, cleaned, "inverse depth", replace(plan, levels=()), own=given)
+    return Draft(cleaned, cleaned, "inverse depth", replace(plan, levels=()), own=base)
 
 
 def detail_only(level: Level) -> Level:
@@ -65,6 +67,9 @@ def onto_own(draft: Draft, boosted: Tensor) -> Tensor:
     size = Size.of(boosted.shape)
     working = Size.of(draft.values.shape)
     own = resize_depth(draft.origin.to(boosted.device), size)
+    change = boosted - resize_depth(resize_depth(own, working), size)
+    if draft.own and draft.own.size.height < LEAST_SCALE * draft.plan.framing.image.height:
+        return change.add_(own)
     span = span_of(own)
 
     # A patch may redraw a step this far away, and the change fades out beyond that.
@@ -72,7 +77,6 @@ def onto_own(draft: Draft, boosted: Tensor) -> Tensor:
     cell = max(1, margin // 12)
     steps = F.max_pool2d(in_strips(partial(_sharp_steps, span=span), own, axis=2, margin=3), cell, ceil_mode=True)
     free = 1 - blur(dilate(steps, round(margin / cell)), margin / cell / 4)
-    change = boosted - resize_depth(resize_depth(own, working), size)
     return change.mul_(resize(free, size)).add_(own)
 
 

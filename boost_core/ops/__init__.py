@@ -26,6 +26,7 @@ from .filters import (
     stretch,
 )
 from .geometry import Box, Size
+from .holes import without_holes
 from .pictures import (
     Array,
     Pictures,

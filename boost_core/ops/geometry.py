@@ -41,6 +41,10 @@ class Box(NamedTuple):
     height: int
     width: int
 
+    @classmethod
+    def of(cls, rows: slice, columns: slice) -> Box:
+        return cls(rows.start, columns.start, rows.stop - rows.start, columns.stop - columns.start)
+
     @property
     def size(self) -> Size:
         return Size(self.height, self.width)

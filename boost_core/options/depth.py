@@ -51,7 +51,7 @@ class Saving(Options):
     near: float = option(
         1.0,
         "For exr-distance: how far the nearest point is, in your scene's units. "
-        "While near and far are left alone, metric depth keeps its own distances.",
+        "A map of real distances keeps its own near or far while that is left alone.",
         (0.001, 1e6),
     )
     far: float = option(10.0, "For exr-distance: how far the farthest point is.", (0.001, 1e6))

@@ -47,9 +47,10 @@ class DepthRange(Options):
 class Edit(Options):
     action: str = option(
         "push to far",
-        "push to far: for a sky. match point: the depth at the point, for a mirror or a poster. "
-        "offset: nearer or farther, keeping its shape. smooth: irons out bumps.",
-        choices=("push to far", "match point", "offset", "smooth"),
+        "push to far: for a sky. match point: the depth at the point, all over. "
+        "offset: nearer or farther, keeping its shape. smooth: irons out bumps. "
+        "fill: carries the surrounding surface through, for a puddle, a mirror or a hole.",
+        choices=("push to far", "match point", "offset", "smooth", "fill"),
     )
     point_x: float = option(0.5, "For match point: from the left edge at 0 to the right at 1.", (0, 1), 0.001)
     point_y: float = option(0.5, "For match point: from the top edge at 0 to the bottom at 1.", (0, 1), 0.001)

@@ -1,5 +1,7 @@
 """Depth as a grey image."""
 
+from dataclasses import replace
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -13,7 +15,7 @@ from ..options import Hint
 def to_grey(depth: DepthMap, hint: Hint, size: Size | None = None, device: torch.device | None = None) -> Tensor:
     """(H, W) in 0..1, where the map is. A `size` takes the place of the hint's. The work is done on `device`."""
     size = size or hint_size(depth.size, hint)
-    grey = DepthMap(depth.values.to(device), depth.quantiles).normalised(hint.outlier_percent).clamp_(0, 1)[None, None]
+    grey = replace(depth, values=depth.values.to(device)).normalised(hint.outlier_percent).clamp_(0, 1)[None, None]
     if hint.fit == "crop":
         kept = size.scaled(min(depth.size.height / size.height, depth.size.width / size.width))
         grey = grey[Box((depth.size.height - kept.height) // 2, (depth.size.width - kept.width) // 2, *kept).window]

@@ -1,5 +1,7 @@
 """Pictures of each stage, as float32 (h, w, 3) in 0..1."""
 
+from dataclasses import replace
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -38,7 +40,7 @@ def preview_size(image: Size, count: int = 1) -> Size:
 
 
 def show_depth(depth: DepthMap, size: Size) -> Tensor:
-    return colourise(DepthMap(resize(depth.values[None, None], size)[0, 0], depth.quantiles).normalised())
+    return colourise(replace(depth, values=resize(depth.values[None, None], size)[0, 0]).normalised())
 
 
 def show_raw(raw: Tensor, kind: Kind, size: Size) -> Tensor:

@@ -6,12 +6,19 @@ looks like, and the shortest cut along the photo's edges settles the rest. The o
 
 import torch
 import torch.nn.functional as F
+from scipy import ndimage
 from torch import Tensor
 
-from ..ops import Size, blur, cell_means, dilate, erode, luma, resize, rise, shrunk, smoothstep, view
+from ..ops import Size, blur, cell_means, dilate, fade, luma, resize, rise, shrunk, smoothstep, view
 from ..outlines import OutlineFinder, snap
 
 WORKING_SIDE = 512
+# An edge moves no more than this share of the way to its stroke's middle.
+THICKNESS_SHARE = 0.5
+# There is no outline as the colours on both sides of it overlap by these shares (the Bhattacharyya coefficient).
+OVERLAPS = (0.87, 0.95)
+# A dab has so few pixels that any two sides differ by chance. Up to this much is added to its overlap.
+DAB_OVERLAP = 0.15
 # The stroke is snapped twice, and only the second time needs the whole photo.
 FIRST_SNAP_SIDE = 1536
 # The band's colours are described by this many swatches, found from about this many of its pixels.
@@ -41,12 +48,19 @@ def snapped_stroke(mask: Tensor, depth: Tensor, picture: Tensor, finder: Outline
     """
     size = Size.of(picture.shape)
     working = size.within(WORKING_SIDE)
-    radius = max(1, round(reach * min(working)))
     stroke = resize(mask, working)
-    opacity = dilate(stroke, 2 * radius)
+    widest = max(1, reach * min(working))
+    opacity = dilate(stroke, 2 * round(widest))
     painted = (stroke > opacity / 2).float()
+    if painted.amin() == painted.amax():
+        return resize(mask, size)
+    distances, limits = _distances(painted)
+    radius = round(min(limits.max().item(), widest))
+    band = (distances <= limits.clamp(max=radius)).float()
     colour = view(picture, working, mask.device).contiguous()
-    chosen = _choose(painted, luma(colour).lerp(colour, CHROMA_GAIN), resize(depth, working), radius)
+    chosen, overlap = _choose(painted, luma(colour).lerp(colour, CHROMA_GAIN), resize(depth, working), band, radius)
+    has_outline = fade(overlap + DAB_OVERLAP * (1 - radius / widest), *OVERLAPS)
+    chosen = painted.lerp(chosen, has_outline)
 
     def fine(values: Tensor, colour: Tensor, coarse: bool) -> Tensor:
         """The coarse network expects a subject with a fat outline. A stroke has none, and there rounding sways it."""
@@ -55,16 +69,29 @@ def snapped_stroke(mask: Tensor, depth: Tensor, picture: Tensor, finder: Outline
     # The network is readier to shrink a step's near side than to grow it, and a mask has no near side: so both ways.
     trimmed = snap(chosen, shrunk(picture, size.within(FIRST_SNAP_SIDE)), fine)
     grown = 1 - snap(1 - trimmed, picture, fine)
-    return grown.clamp_(0, 1) * resize(opacity, size)
+    freedom = resize(has_outline * blur((distances <= limits).float(), 1), size)
+    return resize(mask, size).lerp(grown.clamp_(0, 1).mul_(resize(opacity, size)), freedom)
 
 
-def _choose(painted: Tensor, colour: Tensor, depth: Tensor, radius: int) -> Tensor:
-    least = erode(painted, radius)
-    most = dilate(painted, radius)
-    if torch.equal(least, most):
-        return painted
-    by_colour, by_depth = (_swatch_shares(each, most > least) for each in (colour, depth))
-    costs = _cut_costs(colour, painted, most - least)
+def _distances(painted: Tensor) -> tuple[Tensor, Tensor]:
+    """Each pixel's distance from the edge, and the farthest that the closest stroke's edge may move."""
+    inside = painted[0, 0].cpu().numpy() > 0
+    inwards = ndimage.distance_transform_edt(inside)
+    outwards, nearest = ndimage.distance_transform_edt(~inside, return_indices=True)
+    labels, count = ndimage.label(inside)
+    limits = (THICKNESS_SHARE * ndimage.maximum(inwards, labels, range(count + 1))).clip(min=1)
+    distances, limits = (
+        torch.from_numpy(each).float()[None, None] for each in (inwards + outwards, limits[labels[*nearest]])
+    )
+    return distances.to(painted.device), limits.to(painted.device)
+
+
+def _choose(painted: Tensor, colour: Tensor, depth: Tensor, band: Tensor, radius: int) -> tuple[Tensor, Tensor]:
+    """The stroke with its edge moved; and from 0 to 1 how alike the colours are on the two sides of its own edge."""
+    least = painted * (1 - band)
+    most = painted.maximum(band)
+    by_colour, by_depth = (_swatch_shares(each, band > 0) for each in (colour, depth))
+    costs = _cut_costs(colour, painted, band)
     side = 2 * painted - 1
     depth_in_side = smoothstep(side * blur(side, radius / 2))
     belief = side * (EDGE_BELIEF + (FULL_BELIEF - EDGE_BELIEF) * depth_in_side)
@@ -72,7 +99,8 @@ def _choose(painted: Tensor, colour: Tensor, depth: Tensor, radius: int) -> Tens
     for _ in range(ROUNDS):
         odds = belief + _evidence(by_colour, chosen, radius, COLOUR_EVIDENCE)
         chosen = _cut(chosen, odds + _evidence(by_depth, chosen, radius, DEPTH_EVIDENCE), costs, least, most)
-    return smoothstep(chosen, 0.25, 0.75)
+    overlap = (_histogram(by_colour, painted, radius) * _histogram(by_colour, most - painted, radius)).sqrt()
+    return smoothstep(chosen, 0.25, 0.75), resize(overlap.sum(1, keepdim=True), Size.of(painted.shape))
 
 
 def _swatch_shares(colour: Tensor, band: Tensor) -> Tensor:
@@ -92,14 +120,15 @@ def _swatch_shares(colour: Tensor, band: Tensor) -> Tensor:
     return (closeness / variance).softmax(1)
 
 
+def _histogram(shares: Tensor, weights: Tensor, radius: int) -> Tensor:
+    """For each cell, how common each swatch is around it."""
+    counts = blur(cell_means(shares * weights, CELL), MODEL_REACH * radius / CELL) + 1e-4
+    return counts / counts.sum(1, keepdim=True)
+
+
 def _evidence(shares: Tensor, chosen: Tensor, radius: int, limit: float) -> Tensor:
     """Log odds of being inside: how much more common a pixel's colour is inside the stroke nearby than outside."""
-
-    def histogram(weights: Tensor) -> Tensor:
-        counts = blur(cell_means(shares * weights, CELL), MODEL_REACH * radius / CELL)
-        return (counts + 1e-4) / (counts + 1e-4).sum(1, keepdim=True)
-
-    odds = (histogram(chosen) / histogram(1 - chosen)).log().clamp(-limit, limit)
+    odds = (_histogram(shares, chosen, radius) / _histogram(shares, 1 - chosen, radius)).log().clamp(-limit, limit)
     return (resize(odds, Size.of(shares.shape)) * shares).sum(1, keepdim=True)
 
 

@@ -22,6 +22,7 @@ from .png import COLOUR_CHUNKS, chunks_of
 
 # Only plain pixel formats: some of Pillow's others start outside programs.
 FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "AVIF", "PPM")
+HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx")
 # The author, the copyright notice and the caption, in an IPTC record and in a PNG's text.
 IPTC_CREDITS = ((2, 80), (2, 116), (2, 120))
 PNG_CREDITS = ("Author", "Copyright", "Description")
@@ -55,12 +56,23 @@ def open_with_pillow(stream: BinaryIO, formats: tuple[str, ...] = FORMATS) -> Op
     return Opened(image.height, image.width, partial(_decode, image, stream), pages, _record(image))
 
 
-def open_heif(stream: BinaryIO) -> Opened:
+def is_heif(start: bytes) -> bool:
+    return start[4:8] == b"ftyp" and any(brand in start for brand in HEIF_BRANDS)
+
+
+def read_heif(stream: BinaryIO) -> Any:
     try:
         from pi_heif import open_heif
     except ImportError as error:
-        raise DepthBoostError("HEIC needs the package pi-heif. Install it, or save the file as PNG.") from error
-    file = open_heif(stream, convert_hdr_to_8bit=False)
+        raise DepthBoostError(
+            "HEIC needs the package pi-heif. Run `python -m pip install pi-heif` with this program's own Python, "
+            "and restart. A photo whose depth is not needed can be saved as PNG instead."
+        ) from error
+    return open_heif(stream, convert_hdr_to_8bit=False)
+
+
+def open_heif(stream: BinaryIO) -> Opened:
+    file = read_heif(stream)
 
     def decode() -> Photo:
         """libheif turns the picture upright, by the container's own statement, which overrules EXIF's."""

@@ -13,7 +13,7 @@ from ...boost_core.errors import DepthBoostError, check_pixels
 from ...boost_core.notices import notify
 from . import arrays, exr, png, tiff
 from .colour import for_networks, with_usable_profile
-from .common_formats import open_heif, open_with_pillow
+from .common_formats import is_heif, open_heif, open_with_pillow
 from .exif import MALFORMED
 from .masks import mask_of
 from .photo import Opened, Photo, straight
@@ -35,7 +35,6 @@ RAW_SUFFIXES = _suffixes(
 UNREAD_SUFFIXES = RAW_SUFFIXES | _suffixes(
     "psd psb xcf kra ora afphoto clip jxl jxr wdp jp2 j2k jpf jpx tga dds dib dpx cin hdr qoi pcx sgi pam ico svg eps"
 )
-HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx")
 # What a file with a gain map says: Ultra HDR's XMP, ISO 21496-1's segment, and Apple's XMP and auxiliary image.
 GAIN_MAP_NAMES = (b"ns.adobe.com/hdr-gain-map", b"urn:iso:std:iso:ts:21496", b"HDRGainMap", b"aux:hdrgainmap")
 REMEDY = "Save it again as JPEG, PNG or TIFF."
@@ -136,7 +135,7 @@ def _open(stream: BinaryIO) -> Opened | None:
         return arrays.open_netpbm(stream)
     if start.startswith(arrays.NUMPY_SIGNATURE):
         return arrays.open_numpy(stream)
-    if start[4:8] == b"ftyp" and any(brand in start for brand in HEIF_BRANDS):
+    if is_heif(start):
         return open_heif(stream)
     return open_with_pillow(stream)
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from hub import serving
+from portraits import write_heic
 from server import ROOT, Graph, Refused, comfyui
 from standins import correlation, scene
 
@@ -23,17 +24,23 @@ def hub(tiny_model):
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory, hub):
-    """A host with an empty cache of models, and no OpenCV."""
+    """A host with an empty cache of models, and neither OpenCV nor a HEIC decoder."""
     base = tmp_path_factory.mktemp("comfyui")
     (checkpoints := base / "models" / "geometry_estimation").mkdir(parents=True)
     subprocess.check_call([sys.executable, Path(__file__).with_name("random_weights.py"), checkpoints], cwd=HOST)
-    (base / "sitecustomize.py").write_text("import sys; sys.modules['cv2'] = None")
+    (base / "sitecustomize.py").write_text("import sys; sys.modules['cv2'] = sys.modules['pi_heif'] = None")
     with pytest.MonkeyPatch.context() as patch:
         for name, value in {"HF_ENDPOINT": hub.url, "HF_HUB_CACHE": base / "hub", "PYTHONPATH": base}.items():
             patch.setenv(name, str(value))
         with comfyui(base) as running:
             patch.undo()
             yield running
+
+
+def test_a_portrait_in_a_host_without_its_decoder_names_the_remedy(graph, server):
+    write_heic(server.base / "temp" / "portrait.heic")
+    with pytest.raises(Refused, match="pip install pi-heif"):
+        graph.run(graph.add("DepthBoostLoadDepth", file="portrait.heic [temp]")[0])
 
 
 def test_depth_anything_3_matches_the_hosts_own_node_and_has_its_sky_at_the_far_end(graph):

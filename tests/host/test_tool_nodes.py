@@ -5,11 +5,12 @@ import json
 import numpy as np
 import pytest
 from PIL import Image
+from portraits import write_heic
 from server import Refused
 from standins import scene
 from windows import faults
 
-from depth_boost import edit_depth, to_height, to_normals
+from depth_boost import edit_depth, load_depth, to_height, to_normals
 
 TRUTH = scene(0)[1]
 AWKWARD_PREFIXES = (
@@ -130,3 +131,17 @@ def test_every_name_that_the_nodes_write_is_legal_on_windows(graph, depth, photo
     base = graph.server.base
     assert len(list(base.glob("output/windows/**/*_0000?_.*"))) == 2 * len(AWKWARD_PREFIXES)
     assert not faults([path.relative_to(base) for name in ("output", "temp") for path in (base / name).rglob("*")])
+
+
+def test_a_portraits_own_distances_are_boosted_and_saved_with_either_end_or_both_replaced(graph, server, backend):
+    path = write_heic(server.base / "temp" / "portrait.heic", (0.02, 0.25))
+    base = graph.add("DepthBoostLoadDepth", file="portrait.heic [temp]")[0]
+    image = graph.add("DepthBoostPhoto", photo="portrait.heic [temp]")[0]
+    depth = graph.add("DepthBoost", image=image, backend=backend, base=base, preset="fast")[0]
+    cases = {(4, 50): {}, (4, 90): {"far": 90}, (2, 50): {"near": 2}, (1, 10): {"rescale": True}}
+    keys = [graph.add("DepthBoostSaveDepth", depth=depth, format="exr-distance", **each) for each in cases.values()]
+    graph.run()
+    path.unlink()
+    for key, expected in zip(keys, cases, strict=True):
+        far, near = load_depth(server.base / "output" / graph.outputs[key]["files"][0]["filename"]).range(0)
+        assert (1 / near, 1 / far) == pytest.approx(expected, rel=0.15)
