@@ -9,7 +9,8 @@ import torch
 
 from ..boost_core.depth_map import DepthMap
 from ..boost_core.errors import check_range
-from ..boost_core.lens import Coding, Curve, Defocused, Optics, Scene, develop, exact_scene_of, focus_in, scene_of
+from ..boost_core.layers import Coding, Curve, Scene, exact_scene_of, focus_in, scene_of
+from ..boost_core.lens import Defocused, Optics, develop
 from ..boost_core.ops import Array, Focus
 from ..boost_core.options import MAX_SEED, Lens
 from ..files.photos.colour import curve_of, for_networks

@@ -12,7 +12,7 @@ import torch
 from ..boost_core.clips import FocusPuller, depth_from_frame
 from ..boost_core.depth_map import DepthMap
 from ..boost_core.errors import DepthBoostError
-from ..boost_core.lens import Scene, focus_in
+from ..boost_core.layers import Scene, focus_in
 from ..boost_core.ops import Focus, Pictures
 from ..boost_core.options import DepthPicture, Following, Lens
 from ..files.photos.colour import hdr_curve

@@ -1,6 +1,4 @@
 """Occlusion-aware depth of field."""
 
-from .camera import Defocused, develop, exact_scene_of, focus_in, scene_of
-from .coding import Coding, Curve
+from .camera import Defocused, develop
 from .optics import Optics
-from .scene import Scene

@@ -1,15 +1,17 @@
 """One tile of a scene through the lens."""
 
+from functools import cached_property
+
 import torch
 from torch import Tensor
 
-from ..ops import TINY, Box, resized_part, smoothstep
+from ..layers import Scene, as_planes
+from ..ops import TINY, Box, resample, resized_part, sampled, smoothstep
 from .compositing import blur_layers, slice_numbers
-from .grain import Grain, lost_grain
-from .light import CLIPPED, SHOULDER, Lights, Shoulder
+from .grain import Grain, lost_grain, measure_grain
+from .light import CLIPPED, LAMP_SIDE, SHOULDER, Lights, Shoulder, find_lights
 from .optics import Optics
 from .parts import SHARP_RADIUS, Parts
-from .scene import Scene, as_planes
 from .slices import Slices
 
 # A light's added energy fades in up to this blur radius, so that one in focus stays as it is.
@@ -38,9 +40,25 @@ class Renderer:
             blurred = colour.addcmul(blurred, 1 - coverage)
         radius = (parts.radius[window].abs() * parts.coverage[window]).sum(0, keepdim=True)
         result = self._encoded(blurred, light[window], pixels[window], radius)
-        if self._lens.grain and scene.grain:
-            self._add_grain(result[:, : scene.colours], pixels[:, : scene.colours][window], scene.grain, core)
+        if self._lens.grain and self._grain:
+            self._add_grain(result[:, : scene.colours], pixels[:, : scene.colours][window], self._grain, core)
         return result, radius
+
+    @cached_property
+    def _lights(self) -> Lights:
+        scene = self._scene
+        sample = sampled(scene.pixels, scene.size.within(2 * LAMP_SIDE)).to(scene.device)
+        light = scene.light_of(resample(as_planes(sample), scene.size.within(LAMP_SIDE), "bicubic"))
+        return find_lights(light[:, : scene.colours].clamp(0, 1).expand(-1, 3, -1, -1))
+
+    @cached_property
+    def _grain(self) -> Grain | None:
+        scene = self._scene
+
+        def to_srgb(pixels: Tensor) -> Tensor:
+            return scene.coding.to_srgb(as_planes(pixels[:, : scene.colours])).clamp(0, 1).expand(-1, 3, -1, -1)
+
+        return measure_grain(scene.image, to_srgb)
 
     def _parts(self, box: Box, light: Tensor) -> tuple[Parts, Tensor | None]:
         """Also any light and coverage to be laid over the result."""
@@ -62,7 +80,7 @@ class Renderer:
         colours = self._scene.colours
         if not (self._recovery or gain) or light[:, :colours].max() <= CLIPPED[0]:
             return
-        lights = Lights(*(resized_part(each, self._scene.size, box)[:, :colours] for each in self._scene.lights))
+        lights = Lights(*(resized_part(each, self._scene.size, box)[:, :colours] for each in self._lights))
         blurred = smoothstep(parts.radius.abs(), SHARP_RADIUS, LIGHT_RADIUS)
         lights.relight(parts.light[:, :colours], parts.light[:, colours, None], blurred, self._recovery, gain)
 

@@ -8,12 +8,12 @@ import torch
 from torch import Tensor
 
 from ..errors import is_out_of_memory
+from ..layers import Scene
 from ..ops import Box, fade, picked, white_level
 from ..options import WRAPS
 from .optics import Optics
 from .parts import SHARP_RADIUS
 from .rendering import Renderer
-from .scene import Scene
 from .surfaces import TILE
 
 CPU_SIDE = 768  # A tile's side: small enough that its memory is reused.

@@ -1,4 +1,4 @@
-"""A picture and its depth, with what is found once for all of it. Nothing here depends on the lens."""
+"""A picture and its depth, with what is found once for all of it."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,12 +7,10 @@ import torch
 from einops import rearrange
 from torch import Tensor
 
-from ..layers import Layering
-from ..ops import Size, resample, sampled, white_level
+from ..ops import Size, white_level
 from ..outlines import OutlineFinder
 from .coding import Coding
-from .grain import Grain, measure_grain
-from .light import LAMP_SIDE, Lights, find_lights
+from .layering import Layering
 
 
 @dataclass(frozen=True)
@@ -51,19 +49,6 @@ class Scene:
     @cached_property
     def layering(self) -> Layering:
         return Layering(self.pixels, self.light_of, self.depth, self.matte, self.finder, self.device)
-
-    @cached_property
-    def lights(self) -> Lights:
-        sample = sampled(self.pixels, self.size.within(2 * LAMP_SIDE)).to(self.device)
-        light = self.light_of(resample(as_planes(sample), self.size.within(LAMP_SIDE), "bicubic"))
-        return find_lights(light[:, : self.colours].clamp(0, 1).expand(-1, 3, -1, -1))
-
-    @cached_property
-    def grain(self) -> Grain | None:
-        def to_srgb(pixels: Tensor) -> Tensor:
-            return self.coding.to_srgb(as_planes(pixels[:, : self.colours])).clamp(0, 1).expand(-1, 3, -1, -1)
-
-        return measure_grain(self.image, to_srgb)
 
 
 def as_planes(pixels: Tensor) -> Tensor:
