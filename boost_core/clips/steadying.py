@@ -18,7 +18,6 @@ from ..ops import TINY, Size, luma, resize, resize_depth, view
 from .alignment import Alignment
 from .dropouts import Track, without_dropouts
 from .filtering import TemporalFilter
-from .flow import standardised
 from .motion import Motion, MotionEstimator, SmallFrame
 from .ranges import envelope
 from .shots import CLEAR_CONTRAST, clear_frames
@@ -167,7 +166,8 @@ class _FirstPass:
 
 def _track(values: Tensor, thumbnail: SmallFrame, motion: Motion | None, span: float) -> Track:
     small = resize(values[None, None], Size.of(thumbnail.grey.shape))
-    return Track(torch.cat([standardised(thumbnail.grey), small], 1), motion.flow if motion else None, span)
+    colour = (thumbnail.colour - thumbnail.grey.mean()) / thumbnail.contrast
+    return Track(torch.cat([colour, small], 1), motion.flow if motion else None, span)
 
 
 def _plus(values: Tensor, correction: Tensor) -> Tensor:
