@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from .api.outputs import to_grey, to_mask
     from .api.tools import edit_depth, to_height, to_normals
     from .api.video import boost_video, save_depth_video
+    from .api.views import parallax, shift_view, stereo, stereo_video
     from .boost_core.clips import depth_from_clip
     from .boost_core.depth_map import DepthMap, depth_from_image
     from .boost_core.errors import DepthBoostError
@@ -44,9 +45,13 @@ __all__ = [
     "load_backend",
     "load_depth",
     "load_merger",
+    "parallax",
     "plan",
     "save_depth",
     "save_depth_video",
+    "shift_view",
+    "stereo",
+    "stereo_video",
     "to_grey",
     "to_height",
     "to_mask",
@@ -58,6 +63,7 @@ _HOMES = {
     "api.outputs": ("to_grey", "to_mask"),
     "api.tools": ("edit_depth", "to_height", "to_normals"),
     "api.video": ("boost_video", "save_depth_video"),
+    "api.views": ("parallax", "shift_view", "stereo", "stereo_video"),
     "boost_core.estimating": ("Backend",),
     "boost_core.clips": ("depth_from_clip",),
     "boost_core.depth_map": ("depth_from_image", "DepthMap"),

@@ -14,7 +14,7 @@ from ..boost_core.options import Aperture, DepthPicture, Focusing, Following, Le
 from ..jobs.lens import blur_image, blur_in_pixels
 from ..jobs.video_lens import VideoLens
 from ..models.devices import choose_device
-from .video import new_video, only_maps, open_video
+from .video import maps_for, new_video, open_video
 
 ROUND = Aperture()
 
@@ -110,12 +110,16 @@ def depth_of_field_video(
     lens = _lens_among(locals())
     following = following_of(pull_to, locals())
     job = VideoLens(
-        open_video(video), focus, following, lens, choose_device(device), open_video(matte) if matte else None
+        open_video(video),
+        focus,
+        following,
+        lens,
+        device=choose_device(device),
+        matte=open_video(matte) if matte else None,
     )
-    if isinstance(depth, str | Path):
-        depth = job.read_depth(open_video(depth), DepthPicture(polarity=polarity))
+    maps = maps_for(job, depth, polarity)
     with new_video(path) as temporary:
-        job.write(temporary, only_maps(depth), lambda index, _: progress(index + 1) if progress else None)
+        job.write(temporary, maps, lambda index, _: progress(index + 1) if progress else None)
 
 
 def _lens_among(arguments: Mapping[str, Any]) -> Lens:

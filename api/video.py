@@ -11,11 +11,12 @@ from ..boost_core.errors import DepthBoostError
 from ..boost_core.estimating import Backend
 from ..boost_core.merging import Merger
 from ..boost_core.ops import Array
-from ..boost_core.options import Boosting, Hint, Settings, settings_of
+from ..boost_core.options import Boosting, DepthPicture, Hint, Settings, settings_of
 from ..files.atomic import check_new, check_writable, new_file
 from ..files.video.reading import Video
 from ..files.video.spool import array_spool
 from ..jobs.video import boost_frames, footage_of, write_depth
+from ..jobs.video_effect import VideoEffect
 from ..models.catalogue import DEFAULT_MERGER, DEFAULT_MODEL
 from .boosting import callbacks_of, load_networks
 
@@ -70,6 +71,12 @@ def new_video(path: str | Path) -> AbstractContextManager[Path]:
     path = Path(path).expanduser()
     check_new(path, ".mp4")
     return new_file(path)
+
+
+def maps_for(job: VideoEffect, depth: str | Path | Iterable[DepthMap], polarity: str) -> Iterator[DepthMap]:
+    if isinstance(depth, str | Path):
+        return job.read_depth(open_video(depth), DepthPicture(polarity=polarity))
+    return only_maps(depth)
 
 
 def only_maps(maps: Iterable[object]) -> Iterator[DepthMap]:

@@ -86,14 +86,14 @@ class DepthMap:
 
     def check_image(self, size: Size) -> None:
         """A map may have another resolution than its image, but not another shape."""
-        if not _is_rounding_of(self.size, size):
+        if not is_same_shape(self.size, size):
             raise DepthBoostError(
                 f"The depth map is {self.size} but the image is {size}: it was made for another image. "
                 "Use this image's map, cropped and rotated as the image is."
             )
 
 
-def _is_rounding_of(size: Size, image: Size) -> bool:
+def is_same_shape(size: Size, image: Size) -> bool:
     """Whether the image, at some scale, has sides that round to these."""
 
     def within(pixels: int) -> bool:

@@ -4,7 +4,19 @@ from argparse import ArgumentParser, _ArgumentGroup
 from pathlib import Path
 
 from .. import __version__
-from ..boost_core.options import Boosting, DepthRange, Edit, Focusing, Following, Hint, Lens, Relief
+from ..boost_core.options import (
+    Boosting,
+    DepthRange,
+    Edit,
+    Focusing,
+    Following,
+    Hint,
+    Lens,
+    Parallax,
+    Pivoting,
+    Relief,
+    Stereo,
+)
 from ..files.formats import PHOTO_FORMATS
 from . import paths
 from .flags import (
@@ -22,6 +34,7 @@ from .flags import (
 
 EACH = "; or a folder with a <stem>_{} file for each photo"
 INPUTS = "images, videos, and folders of images"
+ONE_FILE = "for one photo a .png, .jpg, .tif or .exr, and for one video an .mp4"
 # The scenes and the steps that each network is trained with.
 TRAININGS = {"merge": (2000, 2500), "outline": (3000, 11_000), "coarse-outline": (3000, 25_000)}
 
@@ -33,6 +46,8 @@ def make_parser() -> ArgumentParser:
     for name, summary, add in (
         ("run", "boost images, videos and folders", _run),
         ("defocus", "blur photos and videos as a lens would", _defocus),
+        ("parallax", "move a camera through a photo", _parallax),
+        ("stereo", "make photos and videos for two eyes", _stereo),
         ("hint", "make a grey picture of a depth file, for a ControlNet", _hint),
         ("mask", "select everything between two depths", _mask),
         ("edit", "repair a depth file under a mask", _edit),
@@ -63,23 +78,55 @@ def _run(parser: ArgumentParser, everyday: _ArgumentGroup) -> None:
     add_research(parser).add_argument("--stages", action="store_true", help=text)
 
 
-def _defocus(parser: ArgumentParser, everyday: _ArgumentGroup) -> None:
+def _from_photos(everyday: _ArgumentGroup, output: str) -> None:
     everyday.add_argument("inputs", nargs="+", type=paths.pattern, metavar="INPUT", help=INPUTS)
-    text = "a folder (default: the current one); or for one photo a .png, .jpg, .tif or .exr, and for one video an .mp4"
-    add_path(everyday, "-o --output", text, default=Path())
-    add_path(
-        everyday, "--depth", "the photo's depth" + EACH.format("depth") + ". Without it, the photo is boosted first"
-    )
+    add_path(everyday, "-o --output", f"a folder (default: the current one); or {output}", default=Path())
+    text = "the photo's depth" + EACH.format("depth") + ". Without it, the photo is boosted first"
+    add_path(everyday, "--depth", text)
+    add_path(everyday, "--matte", "the subject's alpha, or a cutout" + EACH.format("matte"))
+
+
+def _to_photos(everyday: _ArgumentGroup) -> None:
+    everyday.add_argument("--format", choices=PHOTO_FORMATS, help="default: png; a linear image keeps its own format")
+    everyday.add_argument("--keep-location", action="store_true", help="the result says where the photo was taken")
+
+
+def _view(parser: ArgumentParser, everyday: _ArgumentGroup, pivot_is: str) -> None:
+    pivot = everyday.add_mutually_exclusive_group()
+    add_point(pivot, "--pivot-point", f"what {pivot_is} (default: the subject)")
+    add_flags(pivot, Pivoting.declared("pivot"), unset=True)
+    fills = parser.add_argument_group("better fills")
+    fills.add_argument("--uncovered", action="store_true", help="write only a mask of what is uncovered, to inpaint")
+    add_path(fills, "--plate", "the same view without what is in front" + EACH.format("plate"))
+    add_boosting(parser)
+    add_foreign_depth(parser)
+    add_research(parser)
+
+
+def _parallax(parser: ArgumentParser, everyday: _ArgumentGroup) -> None:
+    _from_photos(everyday, "for one photo an .mp4")
+    add_flags(everyday, Parallax.declared())
+    everyday.add_argument("--format", choices=("png", "jpeg", "tiff"), help="a folder of frames, in place of an MP4")
+    _view(parser, everyday, "stays still")
+
+
+def _stereo(parser: ArgumentParser, everyday: _ArgumentGroup) -> None:
+    _from_photos(everyday, ONE_FILE)
+    add_flags(everyday, Stereo.declared())
+    _to_photos(everyday)
+    _view(parser, everyday, "lies on the screen")
+
+
+def _defocus(parser: ArgumentParser, everyday: _ArgumentGroup) -> None:
+    _from_photos(everyday, ONE_FILE)
     focus = everyday.add_mutually_exclusive_group()
     add_point(
         focus, "--focus-point", "what to focus on (default: the centre)", default=(Focusing.focus_x, Focusing.focus_y)
     )
     add_flags(focus, Focusing.declared("focus"), unset=True)
     add_path(focus, "--focus-mask", "white, or opaque, on what to focus on" + EACH.format("mask"))
-    add_path(everyday, "--matte", "the subject's alpha, or a cutout" + EACH.format("matte"))
     add_flags(everyday, [each for each in Lens.declared() if not each.advanced])
-    everyday.add_argument("--format", choices=PHOTO_FORMATS, help="default: png; a linear image keeps its own format")
-    everyday.add_argument("--keep-location", action="store_true", help="the result says where the photo was taken")
+    _to_photos(everyday)
 
     video = parser.add_argument_group("in a video", "A point follows whatever is there in each shot's first frame.")
     pull = video.add_mutually_exclusive_group()

@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 from argparse import Namespace
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from functools import partial
 from itertools import takewhile
@@ -102,24 +102,35 @@ def _check_options(options: Namespace) -> None:
 
 
 def _write_frames(maps: Iterable[DepthMap], job: Job, form: DepthFormat, video: Video) -> Path | None:
-    """The folder appears whole or not at all. It may gain other files later, so it is mended and never replaced."""
-
-    def frame_path(folder: Path, number: int) -> Path:
-        return folder / f"{folder.name}_{number:0{DIGITS}}{form.suffix}"
-
     from ..files.depth.maps import encode_depth
 
-    encoded = enumerate((encode_depth(depth, form, None, **job.marks) for depth in maps), 1)
-    names = partial(result_names, job.results.folder, job.source, "_depth")
+    frames = (encode_depth(depth, form, None, **job.marks) for depth in maps)
+    folder, is_new = write_numbered(frames, lambda: sum(1 for _ in video), job, form.suffix, "_depth")
+    return folder if is_new else None
+
+
+def write_numbered(
+    frames: Iterable[bytes], count: Callable[[], int], job: Job, suffix: str, ending: str
+) -> tuple[Path, bool]:
+    """Their folder, and whether any was written. `count` gives how many there are, without making them.
+
+    The folder appears whole or not at all. It may gain other files later, so it is mended and never replaced.
+    """
+
+    def frame_path(folder: Path, number: int) -> Path:
+        return folder / f"{folder.name}_{number:0{DIGITS}}{suffix}"
+
+    encoded = enumerate(frames, 1)
+    names = partial(result_names, job.results.folder, job.source, ending)
     for folder in takewhile(os.path.lexists, names()):
-        if any(map(job.is_at, folder.glob(f"*{form.suffix}"))):
-            lost = {number for number, _ in enumerate(video, 1) if _is_lost(frame_path(folder, number), job)}
+        if any(map(job.is_at, folder.glob(f"*{suffix}"))):
+            lost = {number for number in range(1, count() + 1) if _is_lost(frame_path(folder, number), job)}
             if not lost:
-                return None
+                return folder, False
             for number, content in encoded:
                 if number in lost:
                     write_atomically(frame_path(folder, number), content)
-            return folder
+            return folder, True
 
     free = (each for each in names() if not os.path.lexists(each))
     folder = next(free)
@@ -133,7 +144,7 @@ def _write_frames(maps: Iterable[DepthMap], job: Job, form: DepthFormat, video: 
             move_over(temporary, folder)
         finally:
             shutil.rmtree(temporary, ignore_errors=True)
-    return folder
+    return folder, True
 
 
 def _is_lost(path: Path, job: Job) -> bool:

@@ -1,9 +1,9 @@
 """The nodes that ComfyUI registers: every one in these modules."""
 
-from . import any_node, backend, boosting, conversion, lens, paint, photo, planning, storage, tools, video
+from . import any_node, backend, boosting, conversion, lens, paint, photo, planning, storage, tools, video, views
 from .host import ComfyExtension, io
 
-MODULES = backend, boosting, video, planning, any_node, conversion, paint, tools, lens, storage, photo
+MODULES = backend, boosting, video, planning, any_node, conversion, paint, tools, lens, views, storage, photo
 
 
 class DepthBoostExtension(ComfyExtension):

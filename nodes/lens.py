@@ -1,7 +1,6 @@
 """Depth of field, on photos and on video."""
 
 from collections.abc import Mapping
-from contextlib import ExitStack
 from typing import Any
 
 import torch
@@ -18,7 +17,7 @@ from . import sockets
 from .host import display, io, memory
 from .host import video as host_video
 from .host.text import show_text
-from .sockets import CATEGORY, WIDGET_NAMES, widgets
+from .sockets import CATEGORY, MATTE_TIP, WIDGET_NAMES, widgets
 
 # Prompts that were saved by the first release hold only this many of the lens's settings.
 FIRST_SETTINGS = 7
@@ -27,7 +26,6 @@ BYTES_PER_PIXEL = 240
 TILE = Size(2160, 3840)
 ALIASES = ["bokeh", "defocus", "lens blur", "dof"]
 FOCUS_MASK_TIP = "White on what to focus on."
-MATTE_TIP = "The subject's true alpha, white on the subject. It decides the outline and its gaps."
 
 
 class DepthBoostDepthOfField(io.ComfyNode):
@@ -63,7 +61,7 @@ class DepthBoostDepthOfField(io.ComfyNode):
         matte: Tensor | None = None,
         **inputs: Any,
     ) -> io.NodeOutput:
-        image = _in_colour(image)
+        image = sockets.in_colour(image)
         maps = one_each(depth, len(image), "depth maps")
         masks, mattes = (
             one_each([None] if each is None else list(each), len(image), "masks") for each in (focus_mask, matte)
@@ -95,10 +93,9 @@ class DepthBoostVideoDepthOfField(io.ComfyNode):
             search_aliases=[*ALIASES, "rack focus", "focus pull"],
             has_intermediate_output=True,
             inputs=[
-                io.Video.Input("video", tooltip="From Load Video or Trim Video. It is read a frame at a time."),
-                io.Video.Input("depth", tooltip="From Depth Boost Video, or another depth video with as many frames."),
+                *sockets.video_and_depth_inputs(),
                 *widgets(Focusing.declared() + Following.declared()),
-                *widgets(DepthPicture.declared("polarity"), advanced=True, help="Of a depth video that is not ours."),
+                *sockets.video_polarity_input(),
                 io.Mask.Input("focus_mask", optional=True, tooltip=FOCUS_MASK_TIP),
                 io.Video.Input("matte", optional=True, tooltip=MATTE_TIP),
                 *widgets(Lens.declared(), optional=True),
@@ -119,11 +116,11 @@ class DepthBoostVideoDepthOfField(io.ComfyNode):
             if not index:
                 shown.update(_picker(blurred, mask, inputs))
 
-        with ExitStack() as stack:
-            source, depths = (stack.enter_context(host_video.source_of(each)) for each in (video, depth))
-            mattes = stack.enter_context(host_video.source_of(matte)) if matte else None
+        with host_video.sources_of(video, depth, matte) as (source, depths, mattes):
             lens = _ready_lens(inputs, Size(source.height, source.width))
-            job = VideoLens(source, _focus(inputs, mask), Following.among(inputs), lens, memory.device(), mattes)
+            job = VideoLens(
+                source, _focus(inputs, mask), Following.among(inputs), lens, device=memory.device(), matte=mattes
+            )
             maps = job.read_depth(depths, DepthPicture.among(inputs))
             return io.NodeOutput(host_video.new_video(lambda path: job.write(path, maps, show)), ui=shown)
 
@@ -166,8 +163,3 @@ def _picker(blurred: Blurred, focus_mask: Tensor | None, inputs: Mapping[str, An
     return display.picker(
         pictures, vars(blurred.optics.lens) | dict(inputs), has_focus_mask=bool(focused.any()), **facts
     )
-
-
-def _in_colour(image: Tensor) -> Tensor:
-    """The host's own nodes fail on an image of one or two channels."""
-    return image if image.shape[3] >= 3 else image[..., [0, 0, 0, 1][: image.shape[3] + 2]]

@@ -1,6 +1,6 @@
 """Our socket types and the inputs that several nodes share. Saved workflows hold these names."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from ..boost_core.depth_map import DepthMap
 from ..boost_core.errors import check_choice
 from ..boost_core.estimating import Backend, Estimator
 from ..boost_core.ops import Pictures, Size, as_masks
-from ..boost_core.options import Hint, Option, Settings
+from ..boost_core.options import DepthPicture, Hint, Option, Settings
 from ..boost_core.tasks import Networks
 from ..jobs.networks import networks_of
 from ..jobs.tools import hints
@@ -23,6 +23,7 @@ CATEGORY = "Depth Boost"
 STAGES = f"{CATEGORY}/stages"
 # The host searches ids, titles and these, but not categories.
 STAGE_ALIASES = ["depth boost", "boost stage"]
+MATTE_TIP = "The subject's true alpha, white on the subject. It decides the outline and its gaps."
 # The frontend would change a widget called seed after every run.
 WIDGET_NAMES = {"seed": "grain_seed"}
 
@@ -62,6 +63,17 @@ def backend_input() -> Any:
 
 def depth_input() -> Any:
     return DEPTH.Input("depth", tooltip="A boosted map, or your own from Depth From Image or Load Depth.")
+
+
+def video_and_depth_inputs() -> list[Any]:
+    return [
+        io.Video.Input("video", tooltip="From Load Video or Trim Video. It is read a frame at a time."),
+        io.Video.Input("depth", tooltip="From Depth Boost Video, or another depth video with as many frames."),
+    ]
+
+
+def video_polarity_input() -> list[Any]:
+    return widgets(DepthPicture.declared("polarity"), advanced=True, help="Of a depth video that is not ours.")
 
 
 def own_base_input() -> Any:
@@ -111,16 +123,22 @@ def with_image(maps: Sequence[DepthMap], shown: dict[str, Any] | None = None) ->
     return io.NodeOutput(maps, as_image(batch(hints(maps, Hint(), device=memory.device()), len(maps))), ui=shown)
 
 
-def batch(items: Iterable[Tensor], count: int) -> Tensor:
-    """Stacks items as they come, so that a long batch is never held twice."""
+def batch(items: Iterable[Tensor], count: int, on_item: Callable[[int], None] = lambda _: None) -> Tensor:
+    """Stacks items as they come, so that a long batch is never held twice. `on_item` gets how many have come."""
     result = None
     for index, item in enumerate(items):
         display.check_cancelled()
         if result is None:
             result = item.new_empty(count, *item.shape)
         result[index] = item
+        on_item(index + 1)
     assert result is not None
     return result
+
+
+def in_colour(image: Tensor) -> Tensor:
+    """The host's own nodes fail on an image of one or two channels."""
+    return image if image.shape[3] >= 3 else image[..., [0, 0, 0, 1][: image.shape[3] + 2]]
 
 
 def as_image(grey: Tensor) -> Tensor:

@@ -20,9 +20,12 @@ from depth_boost.boost_core.options import (
     Following,
     Hint,
     Lens,
+    Parallax,
+    Pivoting,
     Relief,
     Saving,
     Settings,
+    Stereo,
 )
 from depth_boost.cli.parser import make_parser
 
@@ -47,8 +50,13 @@ SIGNATURES = {
     "to_height": ([Relief], ()),
     "to_normals": ([Relief], ()),
     "Aperture": ([Lens], ()),
+    "parallax": ([Parallax], ()),
+    "shift_view": ([Lens], ()),
+    "stereo": ([Stereo, Lens], ()),
+    "stereo_video": ([Stereo, DepthPicture], ()),
 }
 GROUPS = Boosting, DepthFile, DepthPicture, DepthRange, Edit, Focusing, Following, Hint, Lens, Relief, Settings
+GROUPS += Parallax, Pivoting, Stereo
 
 
 def defaults(*groups):

@@ -37,6 +37,7 @@ class Layering:
     """image: (1, C, H, W) of any type, which `to_light` turns into linear grey or RGB, premultiplied by any alpha.
 
     depth, matte: (1, 1, H, W), in 0..1. They all stay where they are, and parts of them go to `device`.
+    estimated: from 0 for a map with a renderer's exact steps to 1 for a network's.
     """
 
     def __init__(
@@ -65,7 +66,8 @@ class Layering:
         network = Sides.of(
             resize(find_classifier(small, colour, finder, ALPHA_CLASSIFIER), sample), small, encode(guide)
         )
-        self._outlines = soft_outlines(own, guide, network, how_estimated(depth).to(device))
+        self.estimated = how_estimated(depth).to(device)
+        self._outlines = soft_outlines(own, guide, network, self.estimated)
 
         given = None if matte is None else sampled(matte, sample).to(device)
         self._subject = None if given is None else find_subject(cell_means(own, CELL), cell_means(given, CELL))

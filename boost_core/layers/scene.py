@@ -1,13 +1,13 @@
 """A picture and its depth, with what is found once for all of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import torch
 from einops import rearrange
 from torch import Tensor
 
-from ..ops import Size, white_level
+from ..ops import TINY, Size, picked, white_level
 from ..outlines import OutlineFinder
 from .coding import Coding
 from .layering import Layering
@@ -46,6 +46,19 @@ class Scene:
         linear = self.coding.to_light(colour)
         return torch.cat([linear * alpha, alpha], 1) if alpha.numel() else linear
 
+    def pixels_of(self, light: Tensor) -> Tensor:
+        """The inverse of `light_of`, as floats."""
+        colour, alpha = light.tensor_split([3 if light.shape[1] >= 3 else 1], 1)
+        if not alpha.numel():
+            return self.coding.from_light(colour)
+        return torch.cat([self.coding.from_light(colour / alpha.clamp(min=TINY)), alpha], 1)
+
+    def picked(self, rows: Tensor, columns: Tensor) -> Scene:
+        """With these rows and columns, in this order."""
+        matte = None if self.matte is None else picked(self.matte, rows, columns)
+        image = picked(self.pixels, rows, columns)[0].movedim(0, 2)
+        return replace(self, image=image, depth=picked(self.depth, rows, columns), matte=matte)
+
     @cached_property
     def layering(self) -> Layering:
         return Layering(self.pixels, self.light_of, self.depth, self.matte, self.finder, self.device)
@@ -55,3 +68,11 @@ def as_planes(pixels: Tensor) -> Tensor:
     """As floats, a channel at a time in memory, which is how a CPU works fastest on them."""
     planes = pixels.to(torch.float32, memory_format=torch.contiguous_format).contiguous()
     return planes if white_level(pixels) == 1 else planes.div_(white_level(pixels))
+
+
+def as_image(planes: Tensor, dtype: torch.dtype) -> Tensor:
+    """The inverse of `as_planes`, for one image: (H, W, C) of this integer type, or else float32. Works in place."""
+    white = white_level(torch.empty(0, dtype=dtype))
+    if white > 1:
+        planes = planes.clamp_(0, 1).mul_(white).round_().to(dtype)
+    return torch.stack(planes[0].unbind(), 2)

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from ..layers import Scene, as_planes
-from ..ops import TINY, Box, resample, resized_part, sampled, smoothstep
+from ..ops import Box, resample, resized_part, sampled, smoothstep
 from .compositing import blur_layers, slice_numbers
 from .grain import Grain, lost_grain, measure_grain
 from .light import CLIPPED, LAMP_SIDE, SHOULDER, Lights, Shoulder, find_lights
@@ -87,11 +87,7 @@ class Renderer:
     def _encoded(self, blurred: Tensor, light: Tensor, pixels: Tensor, radius: Tensor) -> Tensor:
         """In the image's own coding. Pixels that the lens left alone are passed through, free of rounding."""
         untouched = ((blurred - light).abs_().amax(1, keepdim=True) <= 1e-5) & (radius <= SHARP_RADIUS)
-        colour, alpha = blurred.tensor_split([self._scene.colours], 1)
-        if not alpha.numel():
-            return torch.where(untouched, pixels, self._scene.coding.from_light(colour))
-        colour = self._scene.coding.from_light(colour / alpha.clamp(min=TINY))
-        return torch.where(untouched, pixels, torch.cat([colour, alpha], 1))
+        return torch.where(untouched, pixels, self._scene.pixels_of(blurred))
 
     def _add_grain(self, result: Tensor, sharp: Tensor, grain: Grain, core: Box) -> None:
         coding = self._scene.coding

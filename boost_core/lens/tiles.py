@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 
 import torch
 from torch import Tensor
 
 from ..errors import is_out_of_memory
-from ..layers import Scene
-from ..ops import Box, fade, picked, white_level
+from ..layers import Scene, as_image
+from ..ops import Box, fade, white_level
 from ..options import WRAPS
 from .optics import Optics
 from .parts import SHARP_RADIUS
@@ -33,9 +32,7 @@ def render(scene: Scene, optics: Optics, on_tile: Callable[[], None]) -> tuple[T
     result = torch.empty_like(scene.image, dtype=scene.image.dtype if white > 1 else torch.float32)
     in_focus = torch.empty(scene.size, device=result.device)
     for box, pixels, radius in _rendered_tiles(scene, optics):
-        if white > 1:
-            pixels = pixels.clamp_(0, 1).mul_(white).round_()
-        result[box.rows, box.columns] = torch.stack(pixels[0].to(result.dtype).unbind(), 2)
+        result[box.rows, box.columns] = as_image(pixels, result.dtype)
         # A blur of a thousandth of the picture is about what the eye notices.
         in_focus[box.window] = fade(radius[0, 0], 0, max(scene.size) / 1000 + SHARP_RADIUS)
         on_tile()
@@ -74,9 +71,7 @@ def _wrapped(scene: Scene, wrap: str, margin: int) -> tuple[Scene, Box]:
     if down or across:
         rows = torch.arange(-down, size.height + down) % size.height
         columns = torch.arange(-across, size.width + across) % size.width
-        matte = None if scene.matte is None else picked(scene.matte, rows, columns)
-        image = picked(scene.pixels, rows, columns)[0].movedim(0, 2)
-        scene = replace(scene, image=image, depth=picked(scene.depth, rows, columns), matte=matte)
+        scene = scene.picked(rows, columns)
     return scene, Box(down, across, *size)
 
 

@@ -5,3 +5,4 @@ from .declaring import Option
 from .depth import DepthFile, DepthPicture, FileKind, Saving
 from .lens import MAX_SEED, Aperture, Focusing, Following, Lens, following_of
 from .tools import DepthRange, Edit, Hint, Relief
+from .views import LAYOUTS, Parallax, Pivoting, Stereo

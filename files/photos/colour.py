@@ -140,6 +140,15 @@ def for_networks(photo: Photo) -> np.ndarray:
     return photo.pixels
 
 
+def in_srgb(photo: Photo) -> np.ndarray:
+    """As `for_networks`, and with sRGB's primaries too, for a result that cannot carry a profile."""
+    profile = profile_of(photo)
+    if not profile or photo.is_linear or curve_of(photo):
+        return for_networks(photo)
+    colour, alpha = split_alpha(straight(photo).pixels)
+    return join_alpha(_converted(colour, profile, colour.dtype), alpha)
+
+
 def _space(profile: bytes) -> str:
     return profile[16:20].decode("latin-1").strip().lower()
 

@@ -6,6 +6,7 @@ from typing import Any
 import comfy.model_management as manager
 from comfy.utils import ProgressBar
 from comfy_api.latest import ui
+from comfy_execution.graph_utils import ExecutionBlocker
 from PIL import Image, ImageDraw
 from torch import Tensor
 
@@ -33,6 +34,22 @@ def progress(kind: Kind) -> Callable[[int, int, Tensor], None]:
         bar.update_absolute(done, total, _preview(crop, f"Crop {done} of {total}"))
 
     return advance
+
+
+def counter(total: int) -> Callable[[int], None]:
+    """Gets how many are done."""
+    bar = ProgressBar(total)
+
+    def advance(done: int) -> None:
+        check_cancelled()
+        bar.update_absolute(done)
+
+    return advance
+
+
+def unavailable(remedy: str) -> Any:
+    """An output that was not made. A node that is wired to it fails with this message."""
+    return ExecutionBlocker(remedy)
 
 
 def show_result(depth: DepthMap) -> None:

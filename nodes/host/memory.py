@@ -4,10 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import comfy.model_management as manager
+import psutil
 import torch
 from comfy.cli_args import args
 from comfy.model_patcher import ModelPatcher
 
+from ...boost_core.errors import DepthBoostError
 from ...boost_core.estimating import Backend
 from ...boost_core.ops import Size
 from ...models.core_networks import CoreNetwork
@@ -52,3 +54,12 @@ def make_room(image: Size, bytes_per_pixel: int = WORKING_BYTES_PER_PIXEL) -> No
     """Lets the host unload models before work on the device that needs no network."""
     if device().type != "cpu":
         manager.free_memory(working_bytes(image, bytes_per_pixel) + manager.extra_reserved_memory(), device())
+
+
+def check_fits(needed: int, remedy: str) -> None:
+    """For a result whose size a widget sets, and which the system would otherwise end ComfyUI for."""
+    free = psutil.virtual_memory().available
+    if needed > free:
+        raise DepthBoostError(
+            f"{remedy} The result needs {needed / 1e9:.0f} GB of memory, and {free / 1e9:.0f} GB is free."
+        )

@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,12 @@ def source_of(video: Any) -> Iterator[Video]:
     with temporary_for(temporary_path()) as cropped:
         video.save_to(str(cropped))
         yield Video(cropped)
+
+
+@contextmanager
+def sources_of(video: Any, depth: Any, matte: Any) -> Iterator[tuple[Video, Video, Video | None]]:
+    with source_of(video) as source, source_of(depth) as depths, source_of(matte) if matte else nullcontext() as mattes:
+        yield source, depths, mattes
 
 
 def temporary_path() -> Path:
