@@ -27,5 +27,8 @@ for move in ("sway", "circle", "dolly"):
     each = seconds(lambda film=film: list(film), 3) / len(film)
     print(f"A further {move} frame: {each:.3f} s, {each / unit:.1f} times a grid_sample of {unit:.3f} s")
 for size in ((400, 600), (1080, 1920), (4000, 6000)):
-    image, depth = photo(*size, options.photo), np.float32(cv2.resize(values, size[::-1], interpolation=cv2.INTER_CUBIC))
+    image, depth = (
+        photo(*size, options.photo),
+        np.float32(cv2.resize(values, size[::-1], interpolation=cv2.INTER_CUBIC)),
+    )
     print(f"{size}: a stereo pair {seconds(lambda image=image, depth=depth: stereo(image, depth)):.2f} s")

@@ -15,6 +15,8 @@ from depth_boost import (
     depth_of_field,
     edit_depth,
     load_merger,
+    parallax,
+    stereo,
     to_grey,
     to_height,
     to_mask,
@@ -82,6 +84,16 @@ def compared(photo, boosted):
     return {"Photo": photo, "One pass": colour_preview(one_pass), "Depth Boost": colour_preview(boosted)}
 
 
+def moving_pictures(bird, depth):
+    frames = list(map(picture, parallax(bird, depth, BIRD, "circle", 4, seconds=3, rate=14, long_side=640)))
+    frames[0].save(DOCS / "parallax.webp", save_all=True, append_images=frames[1:], duration=71, loop=0, quality=60)
+    anaglyph, pair = (stereo(bird, depth, BIRD, layout=each).image for each in ("anaglyph", "half side by side"))
+    sheet(DOCS / "anaglyph.jpg", {"": anaglyph}, 1000)
+    thumbnail("parallax", frames[0], frames[0])
+    thumbnail("stereo", anaglyph, anaglyph)
+    thumbnail("video_stereo", pair, pair)
+
+
 def bird_pictures(bird, furry, backend):
     stages = dict.fromkeys(("edges", "low", "high", "base", "patches"))
     callbacks = draw_stages(bird, stages)
@@ -96,6 +108,8 @@ def bird_pictures(bird, furry, backend):
     sheet(DOCS / "lens.jpg", {"Photo": bird, "One click on the bird": blurred}, 1600)
     hints = {"Hint": to_grey(depth, (432, 768)), "soften 1": to_grey(depth, (432, 768), soften=1)}
     sheet(DOCS / "hint.jpg", {"Photo": bird} | hints)
+
+    moving_pictures(bird, depth)
 
     twigs = 1180, 220, 600, 600
     weaker = {f"strength {each}": colour_preview(with_strength([depth], each)[0]) for each in (0, 0.5, 1)}

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from .geometry import Size
+from .strips import in_strips
 
 # Far below any real depth difference, and far above float32's smallest square.
 TINY = 1e-12
@@ -71,6 +72,10 @@ def erode(values: Tensor, radius: int) -> Tensor:
 
 def _by_doubling(extreme: Callable[[Tensor, Tensor], Tensor], values: Tensor, radius: int) -> Tensor:
     """In a number of steps that grows with the logarithm of the radius. A CPU's pooling is many times slower."""
+    return in_strips(partial(_doubled, extreme, radius=radius), values, axis=2, margin=radius)
+
+
+def _doubled(extreme: Callable[[Tensor, Tensor], Tensor], values: Tensor, radius: int) -> Tensor:
     values = pad(values, radius)
     side = 2 * radius + 1
     for axis in (2, 3):

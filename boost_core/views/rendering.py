@@ -4,6 +4,7 @@ The solid sheet's depth is thrown forwards, the nearest winning, and its colour 
 sharp. The fringe is thrown forwards whole, since two of its pixels may land on one place and both show.
 """
 
+import math
 from collections.abc import Iterable
 
 import torch
@@ -20,6 +21,8 @@ BACKING_SIDE = 480
 BACKING_ROUNDS = 2
 # What is uncovered is widened by this share of the long side, for an inpainter to blend in.
 UNCOVERED_MARGIN = 0.003
+# A CPU samples up to this many strips side by side, since torch shares out only a batch among its threads.
+CPU_STRIPS = 8
 
 
 class Viewer:
@@ -117,5 +120,8 @@ class Viewer:
 
 def _sampled(values: Tensor, places: Tensor, mode: str) -> Tensor:
     """`places` run from -1 to 1. MPS has no bicubic sampling."""
-    grid = places.movedim(0, 2)[None]
-    return F.grid_sample(values, grid, "bilinear" if values.is_mps and mode == "bicubic" else mode, "reflection", False)
+    strips = math.gcd(places.shape[1], CPU_STRIPS) if values.is_cpu else 1
+    grid = places.unflatten(1, (strips, -1)).movedim(0, 3)
+    mode = "bilinear" if values.is_mps and mode == "bicubic" else mode
+    result = F.grid_sample(values.expand(strips, -1, -1, -1), grid, mode, "reflection", False)
+    return result.transpose(0, 1).flatten(1, 2)[None]

@@ -19,7 +19,7 @@ from browser import (
     set_widget,
     settle,
 )
-from footage import write_video
+from footage import read_video, write_video
 from PIL import Image
 from server import ROOT, Graph
 from standins import scene
@@ -28,6 +28,8 @@ SHIPPED = sorted((ROOT / "workflows").glob("*.json"))
 # Each holds a workflow as a release saved it, and the prompt that it meant.
 FROZEN = sorted((Path(__file__).parent / "frozen").glob("*.json"))
 STAGES = ("LoadDepthBackend", "ContextEdges", "ResolutionSearch", "DoubleEstimate", "SelectPatches", "MergePatches")
+# Of the results of a 200x300 photo, where they differ.
+SIZES = {"controlnet": (768, 432), "stereo": (400, 300)}
 # Below this zoom the classic canvas draws no text.
 LEGIBLE_ZOOM = 8 / 14
 
@@ -71,6 +73,10 @@ def stand_ins(page):
     page.route("**/api/prompt", send)
     yield
     page.unroute("**/api/prompt", send)
+
+
+def size_of(path):
+    return read_video(path)[0].shape[2:0:-1] if path.suffix == ".mp4" else Image.open(path).size
 
 
 def photo_templates():
@@ -126,6 +132,7 @@ def test_every_shipped_workflow_is_frozen():
 def test_a_template_runs_with_an_empty_input_folder(page, server, stand_ins, name):
     assert not list((server.base / "input").glob("*.*"))
     open_template(page, name)
+    set_widget(page, "DepthBoostParallax", "seconds", 0.1)
     prompt = meaning(page)
     if prompt != without_checkpoints(meaning(page)):
         # The checkpoints are empty files, but the host validates the whole graph first.
@@ -195,6 +202,7 @@ class TestOnEitherCanvas:
         open_template(page, name)
         set_widget(page, "DepthBoost", "preset", "single")
         set_widget(page, "SelectPatches", "budget", 0)
+        set_widget(page, "DepthBoostParallax", "seconds", 0.1)
         assert_legible(page)
         Image.fromarray(scene(0, 300, 200)[0]).save(tmp_path / "portrait.png")
         (box,) = (box for box in boxes(page) if box["type"] == "DepthBoostPhoto")
@@ -209,12 +217,13 @@ class TestOnEitherCanvas:
             assert_legible(page)
         finally:
             (server.base / "input" / "portrait.png").unlink(missing_ok=True)
-        sizes = {Image.open(server.base / file["type"] / file["subfolder"] / file["filename"]).size for file in files}
-        assert sizes == {(768, 432) if name == "controlnet" else (200, 300)}
+        sizes = {size_of(server.base / file["type"] / file["subfolder"] / file["filename"]) for file in files}
+        (size,) = sizes
+        assert size == pytest.approx(SIZES.get(name, (200, 300)), rel=0.1 * (name == "parallax"))
         kept = [file["filename"].split("_0")[0] for file in files if file["type"] == "output"]
         assert kept and ("matte" in kept or name != "export_for_compositing")
 
-    @pytest.mark.parametrize("name", ["clip", "video", "video_depth_of_field"])
+    @pytest.mark.parametrize("name", ["clip", "video", "video_depth_of_field", "video_stereo"])
     def test_an_upright_video_overlaps_nothing(self, page, server, name):
         write_video(path := server.base / "input" / "clip.mp4", [scene(0, 128, 72)[0]] * 2)
         try:
