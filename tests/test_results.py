@@ -314,7 +314,7 @@ def test_export_keeps_distances_and_hears_near_and_far(command):
         "far are not used" in command("export", DATA / "1.0.0_exr.exr", "-o", "b.exr", "--format", "exr", "--far", 3)[1]
     )
     assert command("export", DATA / "blender_5_stereo.exr", "-o", "a.png", "--channel", "right.ViewLayer.Depth")[0] == 0
-    assert load_depth("a.png").values[[12, 2], [2, 28]].tolist() == pytest.approx([1, 0], abs=1e-4)
+    assert load_depth("a.png").normalised(0)[[12, 2], [2, 28]].tolist() == pytest.approx([1, 0], abs=1e-4)
 
 
 @pytest.mark.parametrize(

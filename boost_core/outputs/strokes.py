@@ -60,7 +60,6 @@ def snapped_stroke(mask: Tensor, depth: Tensor, picture: Tensor, finder: Outline
     colour = view(picture, working, mask.device).contiguous()
     chosen, overlap = _choose(painted, luma(colour).lerp(colour, CHROMA_GAIN), resize(depth, working), band, radius)
     has_outline = fade(overlap + DAB_OVERLAP * (1 - radius / widest), *OVERLAPS)
-    chosen = painted.lerp(chosen, has_outline)
 
     def fine(values: Tensor, colour: Tensor, coarse: bool) -> Tensor:
         """The coarse network expects a subject with a fat outline. A stroke has none, and there rounding sways it."""
