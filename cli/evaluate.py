@@ -28,7 +28,7 @@ def main(options: Namespace) -> None:
         from ..evaluation.metrics import score
     except ImportError as error:
         raise DepthBoostError(
-            "Evaluation needs scikit-image: install Depth Boost with its `evaluate` extra."
+            "Evaluation needs scikit-image and OpenCV: install Depth Boost with its `evaluate` extra."
         ) from error
     scenes = find_scenes(options.dataset)
     booster = Booster(options)

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from ..boost_core.errors import check_range
+from ..boost_core.errors import DepthBoostError, check_range
 from ..files.atomic import check_writable
 from ..files.photos.images import SUFFIXES
 from .parser import TRAININGS
@@ -20,8 +20,11 @@ def main(options: Namespace) -> None:
     photos = [source.path for source in find_sources(options.inputs, SUFFIXES - {".exr", ".pfm"})]
     check_writable(options.output)
     from ..models.devices import choose_device
-    from ..training.run import prepare_and_train
 
+    try:
+        from ..training.run import prepare_and_train
+    except ImportError as error:
+        raise DepthBoostError("Training needs OpenCV: install Depth Boost with its `command` extra.") from error
     device = choose_device(options.device)
     weights = prepare_and_train(options.network, photos, options.output, scenes, steps, options.seed, device)
     print(f"Use it with --merger {weights}" if options.network == "merge" else weights)

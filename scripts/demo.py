@@ -7,5 +7,5 @@ from environment import ROOT, cuda_index, install_cuda_torch, install_pinned, ru
 
 if os.name == "nt" and (index := cuda_index()):
     install_cuda_torch(index)
-install_pinned("--editable", ROOT)
+install_pinned("--editable", f"{ROOT}[command]")
 run("-m", "depth_boost", "run", "--example", "--preview", "--output", "demo", *sys.argv[1:])

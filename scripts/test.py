@@ -11,6 +11,7 @@ import re
 import shutil
 import subprocess
 import tempfile
+import tomllib
 from argparse import ArgumentParser
 
 from environment import ROOT, host_requirements, install, install_pinned, run
@@ -30,8 +31,9 @@ def install_browser(system_wide: bool) -> None:
 
 
 def other_versions(which: str) -> list[str]:
-    lines = [line for path in ROOT.glob("requirements*.txt") for line in path.read_text().splitlines()]
-    requirements = [line for line in lines if line and not line.startswith(("#", "torch"))]
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    lines = project["dependencies"] + project["optional-dependencies"]["command"]
+    requirements = [line for line in lines if not line.startswith("torch")]
     if which == "oldest":
         # A floor names a series: OpenCV has no release called 4.13.
         return [*(re.sub(r"^([\w-]+)>=([\d.]+)", r"\1==\2.*", line) for line in requirements), *OLDEST_FREE]
@@ -41,6 +43,7 @@ def other_versions(which: str) -> list[str]:
 parser = ArgumentParser(description=__doc__, allow_abbrev=False)
 parser.add_argument("--install-system-packages", action="store_true", help="a missing Chromium is installed by apt-get")
 parser.add_argument("--versions", choices=("newest", "oldest"), help="run only the library tests, on these releases")
+parser.add_argument("--newest-frontend", action="store_true", help="run only the host's tests, on its newest frontend")
 options, arguments = parser.parse_known_args()
 
 install_pinned(*host_requirements(), "--editable", f"{ROOT}[dev]")
@@ -54,4 +57,9 @@ if options.versions:
 else:
     if not shutil.which("chromium"):
         install_browser(options.install_system_packages)
-    run("-m", "pytest", *arguments)
+    with tempfile.TemporaryDirectory() as folder:
+        if options.newest_frontend:
+            install("--no-deps", "--target", folder, "comfyui-frontend-package")
+            os.environ["DEPTH_BOOST_FRONTEND"] = os.path.join(folder, "comfyui_frontend_package", "static")
+            arguments.append("tests/host")
+        run("-m", "pytest", *arguments)

@@ -5,6 +5,7 @@ import os
 import runpy
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -12,16 +13,29 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 ROOT = Path(__file__).resolve().parents[1]
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 
 
 def requirements(name):
     return [Requirement(line) for line in (ROOT / name).read_text().splitlines() if not line.startswith("#")]
 
 
+def test_the_registry_gives_a_host_what_the_manager_does():
+    assert list(map(Requirement, PROJECT["dependencies"])) == requirements("requirements.txt")
+    assert not any("opencv" in each or "heif" in each for each in PROJECT["dependencies"])
+
+
+def test_training_without_opencv_names_the_extra(tmp_path):
+    program = "import sys; sys.modules['cv2'] = None; from depth_boost.cli.main import main; sys.exit(main())"
+    arguments = "train", ROOT / "assets", "-o", tmp_path
+    result = subprocess.run([sys.executable, "-P", "-c", program, *arguments], capture_output=True, text=True)
+    assert result.returncode == 1 and "`command` extra" in result.stderr
+
+
 def test_every_requirement_but_torch_is_pinned_to_a_version_that_it_allows():
     pins = [each for each in requirements("constraints.txt") if not each.marker or each.marker.evaluate()]
     versions = {canonicalize_name(each.name): next(iter(each.specifier)).version for each in pins}
-    for each in (*requirements("requirements.txt"), *requirements("requirements-wheel.txt")):
+    for each in (*requirements("requirements.txt"), *map(Requirement, PROJECT["optional-dependencies"]["command"])):
         if each.name.startswith("torch"):
             assert each.name not in versions and not each.specifier
         elif not each.marker or each.marker.evaluate():
