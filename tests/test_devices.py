@@ -129,14 +129,15 @@ def test_launches_waits_and_memory_at_4k_stay_within_their_budgets():
     image, depth = scene(0, 2160, 3840)
     floats, size = torch.from_numpy(image) / 255, Size(2160, 3840)
     free = Backend(lambda crops: crops[:, 0], MODELS["dpt-large"].spec, DEVICE, lambda: 8)
-    # The second run counts, since the first also sends the outline network's weights.
+    # The second run counts for the rest, since the first also sends the outline network's weights.
     for _ in range(2):
         with second_device() as boosting:
             boost(floats, free)
         with second_device() as lens:
             blur_image(floats, depth, 0.9, Lens(1.3), device=DEVICE)
+        assert boosting.waits <= 15 and lens.waits <= 15
     assert boosting.launches < 2100 and boosting.waits <= 10 and boosting.peak < working_bytes(size)
-    assert lens.launches < 1800 and lens.waits <= 15 and lens.peak < working_bytes(size, 240)
+    assert lens.launches < 1800 and lens.peak < working_bytes(size, 240)
 
 
 def test_the_widest_softening_at_4k_stays_within_what_cuda_can_shrink():
