@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from ..boost_core.errors import DepthBoostError, check_choice
+from ..boost_core.errors import check_choice
 from ..boost_core.options import Boosting
 from ..models.catalogue import DEFAULT_MODEL, MODELS
 from ..models.core_networks import core_network
@@ -41,10 +41,10 @@ class LoadDepthBackend(io.ComfyNode):
         tooltip = f"Larger models are slower and see more.\n{terms}"
         return io.Schema(
             "LoadDepthBackend",
-            "Depth Backend",
+            "Depth Boost Backend",
             CATEGORY,
             description="Loads a depth network from disk, or downloads it once.",
-            search_aliases=["depth boost", "load depth backend", "depth model"],
+            search_aliases=["depth boost", "load depth backend", "depth backend", "depth model"],
             inputs=[
                 io.Combo.Input("model", options=list(_models()), default=DEFAULT_MODEL, tooltip=tooltip),
                 *widgets(Boosting.declared("precision")),
@@ -63,8 +63,9 @@ class LoadDepthBackend(io.ComfyNode):
             network = load_network(
                 models[model], device, dtype, search_folders(model_files.model_folders()), _show_download
             )
-        except DepthBoostError as error:
-            show_text(str(error))
+        except BaseException as error:
+            # The host's Cancel is no Exception.
+            show_text(str(error) if isinstance(error, Exception) else "Cancelled. Run again to carry on downloading.")
             raise
         show_text(f"Licence: {network.spec.licence}")
         return io.NodeOutput(memory.HostedBackend.of(network))

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from ..boost_core.depth_map import DepthMap
 from ..boost_core.errors import DepthBoostError
+from ..boost_core.notices import notify
 from ..boost_core.ops import Focus, Pictures, Size, as_tensor, as_unit_floats, one_each, resize
 from ..boost_core.options import DepthPicture, Focusing, Following, Lens
 from ..boost_core.outputs import show_image
@@ -138,6 +139,8 @@ def _focus(inputs: Mapping[str, Any], mask: Tensor | None) -> Focus:
         return mask
     if focusing.focus_by == "mask":
         raise DepthBoostError("focus_by is 'mask', but focus_mask is not connected. Connect one, or focus by a point.")
+    if mask is not None and mask.any():
+        notify(f"Set focus_by to auto to use focus_mask. It is not used while focus_by is {focusing.focus_by}.")
     return focusing.focus if focusing.focus_by == "value" else (focusing.focus_x, focusing.focus_y)
 
 

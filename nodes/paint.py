@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw
 from torch import Tensor
 
 from ..boost_core.errors import DepthBoostError
-from ..boost_core.ops import Pictures, Size, resize
+from ..boost_core.ops import Pictures, Size, luma, resize, view
 from ..boost_core.outputs import show_picture
 from .host import display, io
 from .sockets import CATEGORY
@@ -18,14 +18,22 @@ from .sockets import CATEGORY
 MAX_BRUSH = 50
 # About ten minutes of painting without a pause.
 MAX_POINTS = 20_000
+# A photo is known by this many rises across, in as many rows. Those of its copies differ in at most this many.
+HASH_SIDE = 8
+HASH_NOISE = 0.002
+MAX_HASH_DISTANCE = 10
 
 
 class Stroke(NamedTuple):
-    """As web/paint.js writes it. width: a percentage of the short side. points: each (x, y) in 0..1."""
+    """As web/paint.js writes it. width: a percentage of the short side. points: each (x, y) in 0..1.
+
+    photo: the signature of the one that it was painted on. Without one, it is for any photo.
+    """
 
     width: float
     erases: bool
     points: list[tuple[float, float]]
+    photo: str = ""
 
 
 class DepthBoostPaintMask(io.ComfyNode):
@@ -57,14 +65,33 @@ class DepthBoostPaintMask(io.ComfyNode):
     def execute(cls, image: Tensor, brush: float, strokes: str) -> io.NodeOutput:
         pictures = Pictures(image)
         small = pictures.size.within(display.PICKER_SIDE)
-        mask = resize(_drawn(_parsed(strokes), small), pictures.size)[0]
-        shown = display.picker({"result": show_picture(pictures[0], small)}, {"brush": brush, "strokes": strokes})
+        signature = _signature(pictures[0])
+        painted = _parsed(strokes)
+        own = [stroke for stroke in painted if _is_alike(stroke.photo or signature, signature)]
+        mask = resize(_drawn(own, small), pictures.size)[0]
+        others = sorted({stroke.photo for stroke in painted} - {stroke.photo for stroke in own})
+        inputs = {"brush": brush, "strokes": strokes}
+        shown = display.picker(
+            {"result": show_picture(pictures[0], small)}, inputs, photo=signature, other_photos=others
+        )
         return io.NodeOutput(mask, ui=shown)
+
+
+def _signature(picture: Tensor) -> str:
+    """A difference hash, which grading and resizing leave much as it is."""
+    grey = luma(view(picture, Size(HASH_SIDE, HASH_SIDE + 1)))
+    return np.packbits((grey.diff() > HASH_NOISE).numpy()).tobytes().hex()
+
+
+def _is_alike(first: str, second: str) -> bool:
+    return (int(first, 16) ^ int(second, 16)).bit_count() <= MAX_HASH_DISTANCE
 
 
 def _parsed(text: str) -> list[Stroke]:
     try:
         strokes = [Stroke(**each) for each in json.loads(text or "[]")]
+        for stroke in strokes:
+            int(stroke.photo or "0", 16)
         points = [(x, y) for stroke in strokes for x, y in stroke.points]
         valid = all(0 < each.width <= MAX_BRUSH for each in strokes) and all(0 <= x <= 1 >= y >= 0 for x, y in points)
     except TypeError, ValueError, RecursionError:

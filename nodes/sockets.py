@@ -58,7 +58,7 @@ def image_input() -> Any:
 
 
 def backend_input() -> Any:
-    return BACKEND.Input("backend", tooltip="The depth network, from Depth Backend.")
+    return BACKEND.Input("backend", tooltip="The depth network, from Depth Boost Backend.")
 
 
 def depth_input() -> Any:

@@ -16,6 +16,7 @@ from ..files.formats import DepthFormat
 from ..files.photos.images import SUFFIXES, read_image
 from . import sockets
 from .host import display, folders, io, ui
+from .host.example import EXAMPLE_MAP, place_examples
 from .sockets import CATEGORY, widgets
 
 DEPTH_SUFFIXES = SUFFIXES | {".npy"}
@@ -71,14 +72,14 @@ class DepthBoostSaveDepth(io.ComfyNode):
         if form.suffix == ".png":
             return io.NodeOutput(ui={"images": folders.saved(written)})
         # Browsers cannot show EXR. Given as an image, its preview is what the host's buttons would download.
-        previews = [each["filename"] for each in _preview(cls, depth[0]).values]
-        return io.NodeOutput(ui={"files": folders.saved(written), "preview": previews})
+        return io.NodeOutput(ui={"files": folders.saved(written), "preview": _preview(cls, depth[0])})
 
 
 class DepthBoostLoadDepth(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
-        files = [path.name for path in folders.input_files() if path.suffix.lower() in DEPTH_SUFFIXES]
+        place_examples()
+        files = [*(path.name for path in folders.input_files() if path.suffix.lower() in DEPTH_SUFFIXES), EXAMPLE_MAP]
         tooltip = "A depth file in the input folder. Files from Save Depth state their own kind and polarity."
         return io.Schema(
             "DepthBoostLoadDepth",
@@ -95,6 +96,7 @@ class DepthBoostLoadDepth(io.ComfyNode):
 
     @classmethod
     def validate_inputs(cls, file: str | None) -> bool | str:
+        place_examples()
         return folders.input_problem(file)
 
     @classmethod
@@ -104,7 +106,7 @@ class DepthBoostLoadDepth(io.ComfyNode):
     @classmethod
     def execute(cls, file: str, kind: FileKind, polarity: str, far_to_near: float, channel: str = "") -> io.NodeOutput:
         depth = load_depth(folders.input_path(file), kind, polarity, far_to_near, channel=channel.strip())
-        return io.NodeOutput(*sockets.with_image([depth]).args, ui=_preview(cls, depth))
+        return sockets.with_image([depth], {"caption": [str(depth.size)], "preview": _preview(cls, depth)})
 
 
 class DepthBoostExampleImage(io.ComfyNode):
@@ -129,5 +131,8 @@ class DepthBoostExampleImage(io.ComfyNode):
         return io.NodeOutput(torch.stack([photo.narrow(1, PAN_STEP * frame, width) for frame in range(frames)]))
 
 
-def _preview(node: Any, depth: DepthMap) -> Any:
-    return ui.PreviewImage(show_depth(depth, preview_size(depth.size))[None], cls=node)
+def _preview(node: Any, depth: DepthMap) -> list[str]:
+    """For web/files.js."""
+    return [
+        each["filename"] for each in ui.PreviewImage(show_depth(depth, preview_size(depth.size))[None], cls=node).values
+    ]

@@ -1,6 +1,7 @@
 // The classic canvas shows every advanced input. Where a workflow has folded them away, as the templates have, it now
 // does as Nodes 2.0 does, and the node's menu has Show Advanced.
 import { app } from "../../scripts/app.js";
+import { isOurs } from "./view.js";
 
 function foldAdvanced(node) {
   for (const widget of node.widgets ?? []) widget.advanced = widget.options?.advanced;
@@ -12,7 +13,7 @@ function foldAdvanced(node) {
 app.registerExtension({
   name: "DepthBoost.advanced",
   nodeCreated(node) {
-    if (!node.constructor.category?.startsWith("Depth Boost")) return;
+    if (!isOurs(node)) return;
     // As it is loaded, before the host makes it tall enough for every input.
     const { onConfigure } = node;
     node.onConfigure = function (...given) {

@@ -2,72 +2,56 @@
 // what a browser can show, and EXR and TIFF are not that.
 import { api } from "../../scripts/api.js";
 import { app } from "../../scripts/app.js";
+import { address, element, growToFit, isOurs, NodeView, outputOf } from "./view.js";
 
 const SAVE = "DepthBoostSaveDepth";
 const LOAD = "DepthBoostLoadDepth";
 const LINE_HEIGHT = 26;
 const PREVIEW_HEIGHT = 120;
-// Each Save Depth's way of showing a run's output.
-const viewers = new WeakMap();
 
 // The server expands dates too, so little is lost if the frontend stops lending this.
 const replacements = window.comfyAPI?.utils?.applyTextReplacements ?? ((_, text) => text);
-const address = (file) => api.apiURL(`/view?${new URLSearchParams(file)}`);
 
-function element(tag, style, properties = {}) {
-  const created = Object.assign(document.createElement(tag), properties);
-  created.style.cssText = style;
-  return created;
+function link(file) {
+  const style = "display: block; overflow: hidden; white-space: nowrap; text-overflow: ellipsis; color: #6af";
+  const title = `Download ${[file.subfolder, file.filename].filter(Boolean).join("/")}`;
+  return element("a", style, { href: address(file), download: file.filename, textContent: file.filename, title });
 }
 
-function addDownloads(node) {
-  const holder = element("div", "display: flex; flex-direction: column; height: 100%; font: 12px/16px sans-serif");
-  const links = element("div", "flex: none; max-height: 48px; overflow: hidden auto; text-align: center");
-  // As a background it offers no "Save image", which would give the preview in place of the file.
-  const preview = element("div", `flex: 1; min-height: ${PREVIEW_HEIGHT}px; background: center / contain no-repeat`);
-  holder.className = "depth-boost-saved";
-  const widget = node.addDOMWidget("saved_files", "preview", holder, {
-    serialize: false,
-    margin: 4,
-    getMinHeight: () => (preview.parentNode ? PREVIEW_HEIGHT : 0) + LINE_HEIGHT,
-    getMaxHeight: () => (preview.parentNode ? undefined : LINE_HEIGHT),
-  });
-  // It is a view, not a value: saved workflows and prompts must not hold it.
-  widget.serialize = false;
-
-  function link(file) {
-    const style = "display: block; overflow: hidden; white-space: nowrap; text-overflow: ellipsis; color: #6af";
-    const title = `Download ${[file.subfolder, file.filename].filter(Boolean).join("/")}`;
-    return element("a", style, { href: address(file), download: file.filename, textContent: file.filename, title });
-  }
-
-  viewers.set(node, (output) => {
-    const files = output?.files ?? output?.images;
-    if (!files) return;
-    links.replaceChildren(...files.map(link));
-    holder.replaceChildren(links);
+/** A run's files as links, or its caption; and a preview, which the host would take for the file itself. */
+class FileView extends NodeView {
+  update() {
+    const { node } = this;
+    const output = node && outputOf(node);
+    if (!this.changed(output) || !output) return;
+    this.style.cssText = "display: flex; flex-direction: column; height: 100%; font: 12px/16px sans-serif";
     // One line leaves a PNG's own preview its room; the others are reached by scrolling.
-    links.style.maxHeight = output.files ? "48px" : "16px";
+    const lines = element("div", `flex: none; max-height: ${output.files ? 48 : 16}px; overflow: hidden auto`);
+    lines.style.textAlign = "center";
+    lines.append(...(output.files ?? output.images ?? []).map(link), ...(output.caption ?? []));
+    this.replaceChildren(lines);
     for (const filename of output.preview ?? []) {
-      preview.style.backgroundImage = `url("${address({ filename, type: "temp" })}")`;
-      holder.append(preview);
+      // As a background it offers no "Save image", which would give the preview in place of the file.
+      const background = `url("${address({ filename, type: "temp" })}") center / contain no-repeat`;
+      this.append(element("div", `flex: 1; min-height: ${PREVIEW_HEIGHT}px; background: ${background}`));
       // The host would go on showing, and offering, the last PNG.
       node.imgs = undefined;
       const stale = node.widgets.find((each) => each.name === "$$canvas-image-preview");
       if (stale) node.removeWidget(stale);
-      node.setSize([node.size[0], Math.max(node.size[1], node.computeSize()[1])]);
+      growToFit(node);
     }
-  });
-  const onExecuted = node.onExecuted;
-  node.onExecuted = function (output) {
-    onExecuted?.call(this, output);
-    viewers.get(node)(output);
-  };
+  }
 }
+customElements.define("depth-boost-files", FileView);
 
-// After an undo or a change of tab, the nodes are new and the outputs are the old ones.
-function showSaved(outputs) {
-  for (const node of app.rootGraph.nodes) viewers.get(node)?.(outputs[node.id]);
+function addFileView(node) {
+  const hasPreview = () => Boolean(node.graph && outputOf(node)?.preview);
+  new FileView(node).addTo(node, "files", {
+    margin: 4,
+    hideOnZoom: false,
+    getMinHeight: () => (hasPreview() ? PREVIEW_HEIGHT : 0) + LINE_HEIGHT,
+    getMaxHeight: () => (hasPreview() ? undefined : LINE_HEIGHT),
+  });
 }
 
 function addUpload(node) {
@@ -115,12 +99,18 @@ function addUpload(node) {
 app.registerExtension({
   name: "DepthBoost.files",
   nodeCreated(node) {
-    if (node.comfyClass === SAVE) addDownloads(node);
     if (node.comfyClass === LOAD) addUpload(node);
+    if ([SAVE, LOAD].includes(node.comfyClass)) addFileView(node);
     // As in Save Image: the date where the user is, and other nodes' values.
-    const prefix = node.comfyClass?.startsWith("DepthBoost") && node.widgets?.find((w) => w.name === "filename_prefix");
+    const prefix = isOurs(node) && node.widgets?.find((w) => w.name === "filename_prefix");
     if (prefix) prefix.serializeValue = () => replacements(app, prefix.value);
   },
-  onNodeOutputsUpdated: showSaved,
-  afterConfigureGraph: () => showSaved(app.nodeOutputs),
+});
+
+// A video's preview covers its node, and the host then takes a drop on it for one on the empty canvas.
+document.addEventListener("dragover", (event) => {
+  if (!event.target.closest?.(".dom-widget") || !app.canvas.graph?.nodes.some(isOurs)) return;
+  app.canvas.adjustMouseEvent(event);
+  const node = app.canvas.graph.getNodeOnPos(event.canvasX, event.canvasY);
+  app.dragOverNode = node?.onDragOver?.(event) ? node : null;
 });

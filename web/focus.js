@@ -12,12 +12,13 @@ const INPUTS = [
   "far_blur",
   "keep_matte_sharp",
 ];
+const POINT = ["focus_x", "focus_y"];
 // The guide's channels.
 const [DEPTH, MATTE, FOCUS_MASK] = [0, 1, 2];
 // A point's focus is the median over this share of the short side around it.
 const POINT_SHARE = 0.004;
-// Red, green, blue and opacity of what covers the parts that will blur.
-const VEIL = [10, 10, 50, 205];
+// Red, green, blue and opacity of what covers the parts that will blur. It shows on night and on snow alike.
+const VEIL = [60, 80, 170, 205];
 const PULL_COLOUR = "#33d6ff";
 
 const guides = new WeakMap();
@@ -79,9 +80,10 @@ function drawFocus(view, pictures, inputs, run) {
   if (mode === "mask" && !run.has_focus_mask) return "Run to focus on the mask";
   if (!unchanged) view.show(drawVeil(pictures.guide, mode, inputs, run.long_side));
   if (mode === "point") view.ring(inputs.focus_x, inputs.focus_y);
+  if (mode === "point" && view.wired.some((name) => POINT.includes(name))) return "The focus point is wired";
   return unchanged
     ? `Click to focus. Blur: up to ${run.largest_radius.toFixed(1)} px`
-    : "The bright parts will be sharp. Run to blur";
+    : "The clear parts will be sharp. Run to blur";
 }
 
 const focusOn = (focus_x, focus_y) => ({ focus_x, focus_y, focus_by: "point" });

@@ -9,10 +9,12 @@ const SPACING = 0.05;
 
 const parse = (text) => JSON.parse(text || "[]");
 
-function extended(x, y, inputs, event) {
+const counted = (strokes) => `${strokes.length} stroke${strokes.length === 1 ? "" : "s"}`;
+
+function extended(x, y, inputs, event, run) {
   const strokes = parse(inputs.strokes);
   if (event.type === "pointerdown" || !strokes.length)
-    strokes.push({ width: inputs.brush, erases: event.shiftKey, points: [] });
+    strokes.push({ width: inputs.brush, erases: event.shiftKey, points: [], photo: run.photo });
   const { points, width } = strokes.at(-1);
   const moved = points.length ? Math.hypot(x - points.at(-1)[0], y - points.at(-1)[1]) : Infinity;
   if (moved > (SPACING * width) / 100) points.push([x, y]);
@@ -35,12 +37,19 @@ function drawStrokes(strokes, { width, height }) {
 
 registerPicker(NODE, {
   inputs: ["brush", "strokes"],
-  beforeRun: "Run once, then paint here",
+  beforeRun({ strokes }) {
+    const held = parse(strokes);
+    return held.length ? `It holds ${counted(held)}. Run to see them` : "Run once, then paint here";
+  },
   pick: extended,
-  draw(view, pictures, inputs) {
+  draw(view, pictures, inputs, run) {
     view.show(pictures.result);
+    const { true: others = [], false: own = [] } = Object.groupBy(parse(inputs.strokes), (stroke) =>
+      run.other_photos.includes(stroke.photo),
+    );
     view.context.globalAlpha = 0.5;
-    view.show(drawStrokes(parse(inputs.strokes), view.context.canvas));
+    view.show(drawStrokes(own, view.context.canvas));
+    if (others.length) return `Not used: ${counted(others)} from another photo`;
     return "Drag to paint, with Shift to erase. Then run";
   },
 });
@@ -51,6 +60,9 @@ app.registerExtension({
     if (node.comfyClass !== NODE) return;
     const strokes = node.widgets.find((widget) => widget.name === "strokes");
     strokes.hidden = true;
-    node.addWidget("button", "clear", null, () => (strokes.value = ""), { serialize: false }).serialize = false;
+    const adopted = () => JSON.stringify(parse(strokes.value).map((each) => ({ ...each, photo: undefined })));
+    const buttons = { clear: () => "", "use all strokes on any photo": adopted };
+    for (const [name, changed] of Object.entries(buttons))
+      node.addWidget("button", name, null, () => (strokes.value = changed()), { serialize: false }).serialize = false;
   },
 });

@@ -5,6 +5,7 @@ from torch import Tensor
 
 from ..depth_map import DepthMap, as_depth_map
 from ..errors import DepthBoostError
+from ..notices import notify
 from ..ops import (
     TINY,
     Array,
@@ -71,7 +72,10 @@ def _matte(matte: Array | None, size: Size) -> Tensor | None:
     masks = as_masks(matte, size)
     if len(masks) > 1:
         raise DepthBoostError(f"Expected one matte; received a batch of {len(masks)}.")
-    return resize(masks[0], size) if masks and masks[0].max() > 0.5 else None
+    if masks and masks[0].max() <= 0.5:
+        notify("Give a matte that is white on the subject. This one is empty, so it is not used.")
+        return None
+    return resize(masks[0], size) if masks else None
 
 
 def _one_image(image: Array) -> Tensor:

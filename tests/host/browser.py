@@ -2,6 +2,7 @@
 
 import base64
 import json
+import mimetypes
 import shutil
 from contextlib import contextmanager
 
@@ -57,7 +58,7 @@ def settle(page, frames=4):
 
 
 def drop_at(page, path, x, y):
-    kind = "image/png" if path.suffix == ".png" else "application/json"
+    kind = mimetypes.guess_file_type(path)[0] or ""
     page.evaluate(DROP, [path.name, kind, base64.b64encode(path.read_bytes()).decode(), x, y])
 
 

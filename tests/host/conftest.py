@@ -9,6 +9,10 @@ PLACEHOLDERS = (
     "background_removal/birefnet.safetensors",
     "checkpoints/v1-5-pruned-emaonly-fp16.safetensors",
     "controlnet/control_v11f1p_sd15_depth_fp16.safetensors",
+    "diffusion_models/z_image_turbo_bf16.safetensors",
+    "model_patches/Z-Image-Turbo-Fun-Controlnet-Union.safetensors",
+    "text_encoders/qwen_3_4b.safetensors",
+    "vae/ae.safetensors",
     "geometry_estimation/depth_anything_3_mono_large.safetensors",
 )
 

@@ -82,6 +82,9 @@ class Server:
                 event = json.loads(message) if isinstance(message, str) else {"type": "binary", "data": message}
                 self.events.append(event)
                 on_event(event)
+                # The error of a node that is wired to a blocked output is not in the history.
+                if event["type"] == "execution_error" and event["data"]["exception_type"] == "ExecutionBlocked":
+                    raise Refused(event["data"]["exception_message"])
                 if event["type"] == "executing" and event["data"] == {"node": None, "prompt_id": queued["prompt_id"]}:
                     return self.result(queued["prompt_id"])
 
@@ -118,6 +121,8 @@ def comfyui(base, *options):
         "sqlite:///:memory:",
         *options,
     ]
+    if frontend := os.environ.get("DEPTH_BOOST_FRONTEND"):
+        command += ["--front-end-root", frontend]
     server = Server(base, port)
     with (base / "log.txt").open("w") as log, subprocess.Popen(command, cwd=host, stdout=log, stderr=log) as process:
         try:

@@ -95,6 +95,7 @@ def test_a_download_shows_its_failure_and_its_progress_and_is_cancelled_and_resu
     hub.status, hub.limit, hub.stalls = None, 100_000, True
     with pytest.raises(Refused, match="interrupted"):
         server.run(graph.nodes, cancel)
+    assert b"Cancelled" in texts().rpartition(b"MB/s")[2]
     hub.limit, hub.stalls = None, False
     server.run(graph.nodes)
     assert b"Licence" in texts() and hub.requests[1][1] > 0

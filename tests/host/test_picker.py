@@ -23,6 +23,13 @@ DEPTH_FROM_BRIGHTNESS = """(lens) => {
     depth.connect(0, app.graph.findNodesByType(lens)[0], 1);
 }"""
 
+WIRE = """([type, to, name]) => {
+    const [source, target] = [LiteGraph.createNode(type), app.graph.findNodesByType(to)[0]];
+    source.pos = [-900, 0];
+    app.graph.add(source);
+    source.connect(0, target, target.findInputSlot(name));
+}"""
+
 
 @pytest.fixture(scope="module")
 def photo_name(server):
@@ -146,9 +153,9 @@ def test_a_click_and_the_sharp_zone_show_at_once_what_the_lens_will_keep_sharp(p
         click(page, point)
         set_widget(page, LENS, name, value)
         settle(page)
-        # The photo is grey, and what will blur is veiled in blue.
+        # The photo is grey, and what will blur is veiled in blue. The full veil is 88 levels bluer than red.
         picture = shown(page)
-        guides.append((picture[..., 2] - picture[..., 0] < 16, inputs_of(page, LENS)))
+        guides.append((picture[..., 2] - picture[..., 0] < 44, inputs_of(page, LENS)))
     graph = Graph(server)
     photo = graph.give(PHOTO[None] / 255)[0]
     links = {"image": photo, "depth": graph.add("DepthBoostFromImage", image=photo)[0]}
@@ -217,3 +224,80 @@ def test_painting_and_picking_repair_the_map_without_the_network(page, server, t
     assert np.ptp(after[135:165, 90:180]) == 0 and after[150, 330] == after[150, 90] == pytest.approx(matched, abs=1500)
     for untouched in (np.s_[:120], np.s_[140:160, 200:220]):
         assert np.corrcoef(before[untouched].ravel(), after[untouched].ravel())[0, 1] > 0.999
+
+
+def caption(page, index=0):
+    settle(page)
+    return page.locator("depth-boost-picker:visible").nth(index).inner_text()
+
+
+def test_the_picker_is_out_of_date_once_its_photo_changes_and_says_when_its_point_is_wired(page, server, template):
+    template("depth_of_field")
+    run(page, server)
+    set_widget(page, "DepthBoostPhoto", "photo", "example_bird.jpg [temp]")
+    assert caption(page).startswith("Out of date")
+    set_widget(page, "DepthBoostPhoto", "photo", "discs.png")
+    assert caption(page).startswith("Click to focus")
+    page.evaluate(WIRE, ["PrimitiveFloat", LENS, "focus_x"])
+    assert caption(page).startswith("Out of date")
+    run(page, server)
+    page.get_by_text("The focus point is wired").wait_for()
+
+
+def test_the_template_uses_a_wired_mask_and_says_when_a_click_has_overruled_it(page, server, template):
+    template("depth_of_field")
+    page.evaluate(WIRE, ["SolidMask", LENS, "focus_mask"])
+    page.evaluate(WIRE, ["SolidMask", LENS, "matte"])
+    page.evaluate("app.graph.findNodesByType('SolidMask')[1].widgets[0].value = 0")
+    run(page, server)
+    page.get_by_text("This one is empty").wait_for()
+    assert inputs_of(page, LENS)["focus_by"] == "auto" and not page.get_by_text("to use focus_mask").count()
+    click(page, A)
+    run(page, server)
+    page.get_by_text("Set focus_by to auto to use focus_mask").wait_for()
+
+
+def test_space_and_a_drag_over_the_picker_pan_and_leave_the_focus(page, server, template):
+    template("depth_of_field")
+    run(page, server)
+    before, offset = inputs_of(page, LENS), page.evaluate("[...app.canvas.ds.offset]")
+    move_to(page, A)
+    page.evaluate("app.canvas.canvas.focus()")
+    page.keyboard.down("Space")
+    settle(page)
+    page.mouse.down()
+    move_to(page, B)
+    page.mouse.up()
+    page.keyboard.up("Space")
+    assert inputs_of(page, LENS) == before and page.evaluate("app.canvas.ds.offset[0]") < offset[0] - 20
+
+
+def test_the_picture_keeps_its_size_on_the_smallest_node_and_its_veil_shows_at_night(page, server, template):
+    Image.fromarray(PHOTO // 8).save(server.base / "temp" / "night.png")
+    template("depth_of_field")
+    set_widget(page, "DepthBoostPhoto", "photo", "night.png [temp]")
+    page.evaluate("(type) => app.graph.findNodesByType(type).forEach((node) => node.setSize(node.computeSize()))", LENS)
+    run(page, server)
+    settle(page)
+    assert page.locator(PICTURE).bounding_box()["height"] / page.evaluate("app.canvas.ds.scale") > 150
+    for name, value in {"blur": 8, "sharp_zone": 0}.items():
+        set_widget(page, LENS, name, value)
+    settle(page)
+    assert np.median(shown(page).mean(2)) > PHOTO.max() / 8 + 30
+
+
+def test_strokes_are_kept_and_announced_but_used_only_on_their_own_photo(page, server, template):
+    template("repair_a_map")
+    set_widget(page, "DepthBoostEdit", "snap", 0)
+    run(page, server)
+    click(page, A)
+    page.evaluate("app.loadGraphData(app.graph.serialize())")
+    page.get_by_text("It holds 1 stroke.").wait_for()
+    graph, strokes = Graph(server), inputs_of(page, "DepthBoostPaintMask")["strokes"]
+    photos = [graph.give(each[None] / 255)[0] for each in (PHOTO[::2, ::2] * 0.7, scene(5)[0])]
+    graded, other = graph.run(*[graph.add("DepthBoostPaintMask", image=each, strokes=strokes)[0] for each in photos])
+    assert graded.any() and not other.any()
+    set_widget(page, "DepthBoostPhoto", "photo", "example_bird.jpg [temp]")
+    run(page, server)
+    page.get_by_text("Not used: 1 stroke from another photo").wait_for()
+    assert inputs_of(page, "DepthBoostPaintMask")["strokes"] == strokes

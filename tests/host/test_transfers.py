@@ -96,7 +96,7 @@ def test_a_tiff_goes_up_an_exr_comes_down_and_goes_up_again(page, server, tmp_pa
     exr = saved["exr-distance"]
     assert exr.read_bytes() == (server.base / "output" / str(datetime.now().year) / exr.name).read_bytes()
     assert np.allclose(1 / load_depth(exr).values, DISTANCE, rtol=1e-6)
-    assert np.allclose(load_depth(saved["png"]).values, load_depth(exr).normalised(0), atol=1e-5)
+    assert np.allclose(load_depth(saved["png"]).values, load_depth(exr).values, atol=1e-5)
     # No picture is left for the host's own buttons to offer in its place.
     page.wait_for_function("!app.graph.getNodeById(2).imgs?.length")
 
@@ -112,6 +112,9 @@ def test_a_tiff_goes_up_an_exr_comes_down_and_goes_up_again(page, server, tmp_pa
     page.evaluate("app.graph.getNodeById(2).isOld = true; app.extensionManager.command.execute('Comfy.Undo')")
     page.wait_for_function("app.graph.getNodeById(2) && !app.graph.getNodeById(2).isOld")
     page.get_by_role("link", name=again.name).wait_for()
+    set_widget(page, "DepthBoostSaveDepth", "filename_prefix", f"undone {canvas}")
+    queue(page, server)
+    download(page, f"undone {canvas}_00001_.exr", tmp_path)
 
 
 @pytest.mark.parametrize(("prefix", "expected"), [("", "depth"), ("%date:yyyy%_", "{year}_"), ("x" * 300, "x" * 223)])

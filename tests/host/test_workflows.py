@@ -29,7 +29,7 @@ SHIPPED = sorted((ROOT / "workflows").glob("*.json"))
 FROZEN = sorted((Path(__file__).parent / "frozen").glob("*.json"))
 STAGES = ("LoadDepthBackend", "ContextEdges", "ResolutionSearch", "DoubleEstimate", "SelectPatches", "MergePatches")
 # Of the results of a 200x300 photo, where they differ.
-SIZES = {"controlnet": (768, 432), "stereo": (400, 300)}
+SIZES = {"controlnet": (768, 432), "controlnet_z_image": (1280, 720), "stereo": (400, 300)}
 # Below this zoom the classic canvas draws no text.
 LEGIBLE_ZOOM = 8 / 14
 
@@ -202,6 +202,8 @@ class TestOnEitherCanvas:
         open_template(page, name)
         set_widget(page, "DepthBoost", "preset", "single")
         set_widget(page, "SelectPatches", "budget", 0)
+        Image.fromarray(scene(0, 30, 20)[0]).save(server.base / "temp" / "upright_map.png")
+        set_widget(page, "DepthBoostLoadDepth", "file", "upright_map.png [temp]")
         set_widget(page, "DepthBoostParallax", "seconds", 0.1)
         assert_legible(page)
         Image.fromarray(scene(0, 300, 200)[0]).save(tmp_path / "portrait.png")
@@ -243,7 +245,13 @@ class TestOnEitherCanvas:
         titles = [server.schemas[name]["display_name"] for name in STAGES]
         open_template(page, "quick_start")
         page.mouse.dblclick(700, 755)
-        for words, expected, among in (("depth boost", titles, 30), ("boost", titles, 30), ("depth", titles[:1], 3)):
+        # The host ranks by a title's start and then its length, so one title cannot lead for "depth" and "depth boost".
+        for words, expected, among in (
+            ("depth boost", titles[:1], 4),
+            ("depth boost", titles, 35),
+            ("boost", titles, 35),
+            ("depth", ["Depth Boost\n"], 2),
+        ):
             page.locator("[role=dialog] input").first.fill(words)
             page.wait_for_timeout(500)
             found = "\n".join(page.get_by_test_id("result-item").all_inner_texts()[:among])
