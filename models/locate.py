@@ -63,7 +63,7 @@ def fetch(model: Model, folders: Sequence[Path], progress: DownloadProgress | No
         halves = [folder / model.name for folder in folders if (folder / model.name).is_dir()]
         state = f"is half-downloaded in {halves[0]}" if halves else "is not on disk"
         raise DepthBoostError(
-            f"{_on_disk(folders)} Choose one of those, or check the connection and try again: "
+            f"{_on_disk(folders)} Choose a model on disk, or check the connection and try again: "
             f"{model.name} {state}, and downloading it failed ({cause_of(error)}). "
             "Behind a proxy, set HTTPS_PROXY, and SSL_CERT_FILE if it has its own certificate; "
             "to use a mirror, set HF_ENDPOINT to its address. Or put config.json and "

@@ -128,7 +128,7 @@ def test_a_half_downloaded_folder_is_not_on_disk(hub, tmp_path, kept):
     assert find(PINNED, [tmp_path]) == weights.parent
     weights.unlink() if kept is None else os.truncate(weights, kept)
     hub.status = 404
-    with pytest.raises(DepthBoostError, match=r"is half-downloaded in .*on disk: none"):
+    with pytest.raises(DepthBoostError, match=r"on disk: none.*is half-downloaded in "):
         fetch(PINNED, [tmp_path])
 
 

@@ -34,6 +34,19 @@ api.addEventListener("progress_text", ({ detail }) =>
   }),
 );
 
+// A newer host removes the text when the run ends, just as a notice or an error is wanted. So it is given again.
+const lastTexts = new Map();
+api.addEventListener("progress_text", ({ detail }) => lastTexts.set(nodeOf(detail.nodeId), detail));
+for (const end of ["execution_success", "execution_error", "execution_interrupted"])
+  api.addEventListener(end, () =>
+    setTimeout(() => {
+      for (const [node, { nodeId, text }] of [...lastTexts])
+        if (isOurs(node) && node === nodeOf(nodeId) && !textOf(node))
+          api.dispatchCustomEvent("progress_text", { nodeId, text });
+      lastTexts.clear();
+    }),
+  );
+
 // And it breaks lines in the middle of a word.
 const BOX = String.raw`.max-h-\[200px\]:has(> div > .break-all > span)`;
 const textContent = `${BOX} { max-height: none } ${BOX} .break-all { word-break: normal; overflow-wrap: anywhere }`;
