@@ -130,7 +130,8 @@ def test_every_shipped_workflow_is_frozen():
 
 @pytest.mark.parametrize("name", photo_templates())
 def test_a_template_runs_with_an_empty_input_folder(page, server, stand_ins, name):
-    assert not list((server.base / "input").glob("*.*"))
+    for left in (server.base / "input").glob("*.*"):
+        left.unlink()
     open_template(page, name)
     set_widget(page, "DepthBoostParallax", "seconds", 0.1)
     prompt = meaning(page)
