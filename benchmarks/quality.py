@@ -27,11 +27,12 @@ parser.add_argument("dataset", type=Path, help="Middlebury scenes; a disparity_h
 parser.add_argument("--model", default="dpt-large")
 parser.add_argument("--presets", nargs="*", default=["single", "fast", "balanced", "max"])
 parser.add_argument("--photos", type=Path, help="a folder of photos, to measure harm on")
-parser.add_argument("--paper-scenes", nargs="*", default=["Adirondack", "Piano"], help="for the slow `paper` rows")
+parser.add_argument("--paper-scenes", nargs="*", default=["Adirondack", "Piano"], help="for the paper's slow tables")
 parser.add_argument("--only", nargs="*", default=["presets", "table1", "table2"], help="which tables")
 parser.add_argument("--cache", type=Path, help="a folder for the network's outputs")
 options = parser.parse_args()
 backend, scenes = cached_backend(options.model, options.cache), find_scenes(options.dataset)
+paper_scenes = [scene for scene in scenes if scene.name in options.paper_scenes]
 
 
 # Each method takes an image, and returns its depth and the cost.
@@ -98,16 +99,13 @@ if "presets" in options.only:
 if "table1" in options.only:
     methods = {"one pass": preset("single"), "bilateral refinement": bilateral, "one pass at R_0": one_pass(r(0))}
     methods["double estimation at R_20"] = double_estimate(20)
-    show("Table 1", methods)
     methods |= {"the paper's full plan": preset("paper"), "balanced": preset("balanced")}
-    show("Table 1 with the full method", methods, [scene for scene in scenes if scene.name in options.paper_scenes])
+    show("Table 1", methods, paper_scenes)
 if "table2" in options.only:
     methods = {f"one pass at {side}": one_pass(side) for side in (384, 768, 1152, 1536)}
     methods |= {f"one pass at R_{percent}": one_pass(r(percent)) for percent in (0, 10, 20)}
-    show(
-        "Table 2",
-        methods | {f"double estimation at R_{percent}": double_estimate(percent) for percent in (0, 10, 20, 30)},
-    )
+    methods |= {f"double estimation at R_{percent}": double_estimate(percent) for percent in (0, 10, 20, 30)}
+    show("Table 2", methods, paper_scenes)
 if options.photos:
     images = {path.stem: read_image(path).pixels for path in sorted(options.photos.iterdir())}
     for merger in ("closed-form", "network"):

@@ -13,7 +13,8 @@ const textOf = (node) => isOurs(node) && node.widgets?.find((widget) => widget.n
 
 function heightOf(text, width) {
   const letters = (width - SIDE_PADDING) / LETTER_WIDTH;
-  const lines = text.split("\n").reduce((sum, line) => sum + Math.ceil(line.length / letters), 0);
+  const shown = text.replaceAll(/&#\d+;/g, " ");
+  const lines = shown.split("\n").reduce((sum, line) => sum + Math.ceil(line.length / letters), 0);
   return Math.max(LEAST_HEIGHT, lines * LINE_HEIGHT + END_PADDING);
 }
 

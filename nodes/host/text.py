@@ -1,7 +1,7 @@
 """Text on the node that is running: how it is doing, and every notice that it has raised."""
 
-import html
 import logging
+import re
 from collections.abc import Sequence
 
 from comfy_execution.utils import get_executing_context
@@ -9,6 +9,9 @@ from server import PromptServer
 
 from ...boost_core.notices import LOG
 from ...boost_core.planning import ImagePlan, cost_in_words, spent_in_words
+
+# One canvas takes the text for HTML, and the other for Markdown, where a file's name could be a link or a picture.
+MARKUP = re.compile(r"[][<>&*_`~\\|#@]|:(?=//)|(?<=www)\.", re.IGNORECASE)
 
 
 class _NodeText(logging.Handler):
@@ -33,8 +36,7 @@ class _NodeText(logging.Handler):
         self._status = status or self._status
         if notice and notice not in self._notices:
             self._notices.append(notice)
-        # The frontend takes it for HTML, and [[this|address]] for a link.
-        text = html.escape("\n".join([*self._notices, self._status]).strip(), quote=False).replace("[[", "[&#91;")
+        text = MARKUP.sub(lambda found: f"&#{ord(found[0])};", "\n".join([*self._notices, self._status]).strip())
         PromptServer.instance.send_progress_text(text, running.node_id)
 
 

@@ -31,7 +31,7 @@ def test_each_node_shows_its_own_notices(graph, server):
 
 @pytest.mark.usefixtures("either_canvas")
 def test_a_notice_is_shown_as_text_and_goes_with_its_photo(page, server, request):
-    names = [f"<a href=x>[[{request.node.callspec.id}|y]].jpg", "plain.jpg"]
+    names = [f"<a href=x>[[{request.node.callspec.id}|y]] ![a](b) *c* _d_ `e` &lt; www.f.g h@i.jpg", "plain.jpg"]
     for name, xmp in zip(names, (GAIN_MAP, b""), strict=True):
         Image.fromarray(scene(0, 60, 80)[0]).save(server.base / "input" / name, xmp=xmp)
     open_template(page, "quick_start")
@@ -40,7 +40,7 @@ def test_a_notice_is_shown_as_text_and_goes_with_its_photo(page, server, request
     set_widget(page, "DepthBoostPhoto", "photo", names[0])
     queue(page, server)
     notice.wait_for()
-    assert names[0] in notice.inner_text()
+    assert names[0] in notice.inner_text() and not notice.locator("a, img, em, code").count()
     set_widget(page, "DepthBoostPhoto", "photo", names[1])
     queue(page, server)
     notice.wait_for(state="detached")

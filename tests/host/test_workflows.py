@@ -5,7 +5,6 @@ import urllib.request
 from itertools import combinations
 from pathlib import Path
 
-import numpy as np
 import pytest
 from browser import (
     boxes,
@@ -21,7 +20,7 @@ from browser import (
 )
 from footage import read_video, write_video
 from PIL import Image
-from server import ROOT, Graph
+from server import ROOT
 from standins import scene
 
 SHIPPED = sorted((ROOT / "workflows").glob("*.json"))
@@ -159,39 +158,6 @@ def test_a_saved_png_restores_its_graph(page, server):
     open_template(page, "relief")
     drop(page, server.base / "output" / "restoré 写真_00001_.png")
     assert meaning(page) == before
-
-
-def test_the_controlnet_template_generates_a_picture_that_follows_the_depth(page, server):
-    """On random weights in a narrowed SD 1.5, which show that the hint arrives, and nothing of how well it works."""
-    open_template(page, "controlnet")
-    graph, prompt = Graph(server), meaning(page)
-    graph.add("TestRandomCheckpoints", name="random.safetensors")
-    graph.run()
-    keys = {node["class_type"]: key for key, node in prompt.items()}
-
-    def generate(changes):
-        for kind, inputs in changes.items():
-            prompt[keys[kind]]["inputs"] |= inputs
-        (file,) = server.run(prompt)[keys["SaveImage"]]["images"]
-        return np.array(Image.open(server.base / "output" / file["filename"]), float)
-
-    try:
-        guided = generate(
-            {
-                "CheckpointLoaderSimple": {"ckpt_name": "random.safetensors"},
-                "ControlNetLoader": {"control_net_name": "random.safetensors"},
-                "EmptyLatentImage": {"width": 96, "height": 64},
-                "KSampler": {"steps": 2},
-            }
-        )
-        inverted = generate({"DepthBoostToImage": {"polarity": "near is black"}})
-        free = generate({"ControlNetApplyAdvanced": {"strength": 0}})
-        also_free = generate({"DepthBoostToImage": {"polarity": "near is white"}})
-    finally:
-        for path in server.base.glob("models/*/random.safetensors"):
-            path.unlink()
-    assert guided.shape == (64, 96, 3) and np.array_equal(free, also_free)
-    assert np.abs(guided - inverted).mean() > 0.5 < np.abs(guided - free).mean()
 
 
 @pytest.mark.usefixtures("either_canvas")

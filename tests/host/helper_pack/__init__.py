@@ -128,6 +128,13 @@ def TestRandomCheckpoints(name):
     return ()
 
 
+@node(("MODEL", "MODEL_PATCH", "VAE", "CONDITIONING"))
+def TestNarrowZImage():
+    from .random_checkpoints import narrow_z_image
+
+    return narrow_z_image()
+
+
 @node(("*",), of="*", key="STRING")
 def TestItem(of, key):
     return (of[key],)
