@@ -166,25 +166,13 @@ function addPicker(node) {
 
 const subgraphPickers = new WeakMap();
 
-/** An older host gives a subgraph node only the widgets of its inputs, so ours is added to what each canvas shows. */
 function showOnSubgraphNode(node) {
   const holdsPicker = Boolean(findPickerIn(node));
-  if (holdsPicker && !subgraphPickers.has(node)) {
-    const widget = addPicker(node);
-    if (!node.widgets.includes(widget)) {
-      const promoted = Object.getOwnPropertyDescriptor(node, "widgets");
-      Object.defineProperty(node, "widgets", { ...promoted, get: () => [...promoted.get.call(node), widget] });
-    }
-    subgraphPickers.set(node, widget);
-    growToFit(node, MIN_WIDTH);
-  }
+  if (holdsPicker && !subgraphPickers.has(node)) subgraphPickers.set(node, addPicker(node));
   const widget = subgraphPickers.get(node);
   if (!widget) return;
   widget.hidden = !holdsPicker;
-  const body = document.querySelector(`[data-testid="node-body-${CSS.escape(node.id)}"]`);
-  const shown = body?.querySelector("depth-boost-picker");
-  if (!holdsPicker) shown?.remove();
-  else if (!shown) body?.append(widget.element);
+  widget.element.showInBody(holdsPicker);
 }
 
 app.registerExtension({

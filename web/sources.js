@@ -1,7 +1,7 @@
 // Whether what feeds a node has changed since the run that made its pictures.
 import { api } from "../../scripts/api.js";
 import { app } from "../../scripts/app.js";
-import { linkTo, paths } from "./view.js";
+import { linkTo, paths, promptId } from "./view.js";
 
 // By a node's id in the prompt, for the run that is going on; and by a run's pictures, for good.
 let atStart = new Map();
@@ -38,7 +38,7 @@ export function isOutOfDate(path, run) {
 
 api.addEventListener("execution_start", () => {
   const shown = paths(app.rootGraph).filter((path) => path.at(-1).widgets?.some((each) => each.name === "picker"));
-  atStart = new Map(shown.map((path) => [path.map((node) => node.id).join(":"), summaryOf(path)]));
+  atStart = new Map(shown.map((path) => [promptId(path), summaryOf(path)]));
 });
 
 api.addEventListener("executed", ({ detail }) => {

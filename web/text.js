@@ -1,54 +1,57 @@
-// The text that our nodes show, in ComfyUI's own widget.
+// The text that our nodes show. The host's own widget takes it for HTML or Markdown, cuts it off, and drops it after a run.
 import { api } from "../../scripts/api.js";
 import { app } from "../../scripts/app.js";
-import { element, growToFit, isOurs } from "./view.js";
+import { element, growToFit, NodeView, paths, promptId } from "./view.js";
 
-// That widget's type, its padding, and its usual height.
-const [LETTER_WIDTH, LINE_HEIGHT] = [6.6, 16];
-const [SIDE_PADDING, END_PADDING] = [52, 36];
-const LEAST_HEIGHT = 58;
+const MARGIN = 6;
+const STYLE = "padding: 0 8px; font: 12px/16px sans-serif; white-space: pre-line; overflow-wrap: anywhere";
 
-const nodeOf = (id) => app.canvas.graph?.getNodeById(String(id).split(":").pop());
-const textOf = (node) => isOurs(node) && node.widgets?.find((widget) => widget.name === "$$node-text-preview");
+const texts = new WeakMap();
+const views = new WeakMap();
 
-function heightOf(text, width) {
-  const letters = (width - SIDE_PADDING) / LETTER_WIDTH;
-  const shown = text.replaceAll(/&#\d+;/g, " ");
-  const lines = shown.split("\n").reduce((sum, line) => sum + Math.ceil(line.length / letters), 0);
-  return Math.max(LEAST_HEIGHT, lines * LINE_HEIGHT + END_PADDING);
+/** A subgraph node shows those of all that it holds. */
+const textOf = (node) => node.subgraph?.nodes.map(textOf).filter(Boolean).join("\n") ?? texts.get(node) ?? "";
+
+const pathTo = (id) => paths(app.rootGraph).find((path) => promptId(path) === String(id)) ?? [];
+
+class TextView extends NodeView {
+  lines = element("div", `${STYLE}; color: var(--input-text)`);
+  height = 0;
+
+  connectedCallback() {
+    this.style.display = "block";
+    this.replaceChildren(this.lines);
+    super.connectedCallback();
+  }
+
+  update() {
+    const { node } = this;
+    if (!node || !this.changed([textOf(node), this.lines.offsetWidth])) return;
+    this.lines.textContent = textOf(node);
+    // Until the host has given it its width, the text is a tall column.
+    if (this.lines.offsetWidth < node.size[0] / 2) return;
+    this.height = this.lines.offsetHeight;
+    growToFit(node);
+  }
+}
+customElements.define("depth-boost-text", TextView);
+
+function addTextView(node) {
+  const view = new TextView(node);
+  const height = () => view.height + 2 * MARGIN;
+  view.addTo(node, "notices", { margin: MARGIN, getMinHeight: height, getMaxHeight: height });
+  return view;
 }
 
-// The host leaves a node's text until the next, so a notice about one file would stay for another.
-api.addEventListener("executing", ({ detail }) => {
-  const text = textOf(nodeOf(detail));
-  if (text) text.value = "";
+api.addEventListener("depth-boost-text", ({ detail }) => {
+  const path = pathTo(detail.node);
+  if (path.length) texts.set(path.at(-1), detail.text);
+  for (const node of path) {
+    if (!views.has(node)) views.set(node, addTextView(node));
+    if (node.subgraph) views.get(node).showInBody();
+    node.setDirtyCanvas(true, true);
+  }
 });
 
-// It also gives any text two lines. Its widget is there once its own listener has run.
-api.addEventListener("progress_text", ({ detail }) =>
-  setTimeout(() => {
-    const node = nodeOf(detail.nodeId);
-    const text = textOf(node);
-    if (!text) return;
-    text.options.getMinHeight = () => heightOf(text.value, node.size[0]);
-    if (text.options.getMinHeight() > LEAST_HEIGHT) growToFit(node);
-  }),
-);
-
-// A newer host removes the text when the run ends, just as a notice or an error is wanted. So it is given again.
-const lastTexts = new Map();
-api.addEventListener("progress_text", ({ detail }) => lastTexts.set(nodeOf(detail.nodeId), detail));
-for (const end of ["execution_success", "execution_error", "execution_interrupted"])
-  api.addEventListener(end, () =>
-    setTimeout(() => {
-      for (const [node, { nodeId, text }] of [...lastTexts])
-        if (isOurs(node) && node === nodeOf(nodeId) && !textOf(node))
-          api.dispatchCustomEvent("progress_text", { nodeId, text });
-      lastTexts.clear();
-    }),
-  );
-
-// And it breaks lines in the middle of a word.
-const BOX = String.raw`.max-h-\[200px\]:has(> div > .break-all > span)`;
-const textContent = `${BOX} { max-height: none } ${BOX} .break-all { word-break: normal; overflow-wrap: anywhere }`;
-document.head.append(element("style", "", { textContent }));
+// Or a notice about one file would stay for another.
+api.addEventListener("executing", ({ detail }) => texts.delete(pathTo(detail).at(-1)));

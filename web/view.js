@@ -25,7 +25,12 @@ export const findPath = (graph, test) => paths(graph).find((path) => test(path.a
 /** A subgraph node's own method of this name means another thing. */
 export const linkTo = (node, slot) => window.LGraphNode.prototype.getInputLink.call(node, slot);
 
-export const outputOf = (node) => app.nodeOutputs[node.graph.isRootGraph ? node.id : `${node.graph.id}:${node.id}`];
+/** In a prompt, and in the events of its run. */
+export const promptId = (path) => path.map((node) => node.id).join(":");
+
+export const outputKey = (node) => (node.graph.isRootGraph ? node.id : `${node.graph.id}:${node.id}`);
+
+export const outputOf = (node) => app.nodeOutputs[outputKey(node)];
 
 export function growToFit(node, width = 0) {
   node.setSize([Math.max(node.size[0], width), Math.max(node.size[1], node.computeSize()[1])]);
@@ -69,6 +74,19 @@ export class NodeView extends HTMLElement {
     const widget = node.addDOMWidget(name, this.localName, this, { serialize: false, hideInPanel: true, ...options });
     // It is a view, not a value: saved workflows and prompts must not hold it.
     widget.serialize = false;
+    // An older host gives a subgraph node only the widgets of its inputs.
+    if (!node.widgets.includes(widget)) {
+      const others = Object.getOwnPropertyDescriptor(node, "widgets");
+      Object.defineProperty(node, "widgets", { ...others, get: () => [...others.get.call(node), widget] });
+    }
     return widget;
+  }
+
+  /** On Nodes 2.0, such a host does not look at those widgets either. */
+  showInBody(isShown = true) {
+    const body = document.querySelector(`[data-testid="node-body-${CSS.escape(this.nodeId())}"]`);
+    const shown = body?.querySelector(this.localName);
+    if (!isShown) shown?.remove();
+    else if (!shown) body?.append(this);
   }
 }

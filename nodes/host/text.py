@@ -1,7 +1,6 @@
 """Text on the node that is running: how it is doing, and every notice that it has raised."""
 
 import logging
-import re
 from collections.abc import Sequence
 
 from comfy_execution.utils import get_executing_context
@@ -10,8 +9,8 @@ from server import PromptServer
 from ...boost_core.notices import LOG
 from ...boost_core.planning import ImagePlan, cost_in_words, spent_in_words
 
-# One canvas takes the text for HTML, and the other for Markdown, where a file's name could be a link or a picture.
-MARKUP = re.compile(r"[][<>&*_`~\\|#@]|:(?=//)|(?<=www)\.", re.IGNORECASE)
+# web/text.js listens for this.
+EVENT = "depth-boost-text"
 
 
 class _NodeText(logging.Handler):
@@ -36,8 +35,9 @@ class _NodeText(logging.Handler):
         self._status = status or self._status
         if notice and notice not in self._notices:
             self._notices.append(notice)
-        text = MARKUP.sub(lambda found: f"&#{ord(found[0])};", "\n".join([*self._notices, self._status]).strip())
-        PromptServer.instance.send_progress_text(text, running.node_id)
+        text = "\n".join([*self._notices, self._status]).strip()
+        server = PromptServer.instance
+        server.send_sync(EVENT, {"node": running.node_id, "text": text}, server.client_id)
 
 
 _TEXT = _NodeText()

@@ -32,7 +32,7 @@ BOXES = """() => app.canvas.graph.nodes.map((node) => {
 @contextmanager
 def frontend(server, viewport=LAPTOP):
     settings = {"Comfy.TutorialCompleted": True, "Comfy.Minimap.Visible": False, "Comfy.VueNodes.Enabled": False}
-    server.call("/api/settings", settings)
+    server.call("/api/settings", settings | {"Comfy.OnboardingCoachmarks.Seen": ["appMode", "firstRun"]})
     with sync_playwright() as playwright:
         quiet = ["--disable-background-networking", "--disable-gpu"]
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
@@ -82,6 +82,20 @@ def open_from_browser(page, name):
     graph = json.loads((ROOT / "workflows" / f"{name}.json").read_text())
     page.evaluate("(graph) => app.loadGraphData(graph, true, true, null, { openSource: 'template' })", graph)
     settle(page)
+
+
+def search(page, words):
+    """The titles that the open node search gives, in order. A newer host draws only those in sight."""
+    page.locator("[role=dialog] input").first.fill(words)
+    page.wait_for_timeout(500)
+    items, found = page.get_by_test_id("result-item"), []
+    items.first.evaluate("(item) => { while ((item = item.parentElement)) item.scrollTop = 0 }")
+    settle(page)
+    while new := [title for text in items.all_inner_texts() if (title := text.split("\n")[0]) not in found]:
+        found += new
+        items.last.evaluate("(item) => item.scrollIntoView()")
+        settle(page)
+    return found
 
 
 def boxes(page):

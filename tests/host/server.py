@@ -23,6 +23,11 @@ class Refused(Exception):
     """The host rejected a graph, or a node in it raised."""
 
 
+def text_of(event):
+    """What it shows on one of our nodes."""
+    return event["data"]["text"] if event["type"] == "depth-boost-text" else ""
+
+
 class Graph:
     """A prompt whose nodes take their defaults from the host's own schemas."""
 

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from hub import serving
 from portraits import write_heic
-from server import ROOT, Graph, Refused, comfyui
+from server import ROOT, Graph, Refused, comfyui, text_of
 from standins import correlation, scene
 
 HOST = os.environ.get("DEPTH_BOOST_COMFYUI", ROOT / ".cache" / "ComfyUI")
@@ -80,10 +80,10 @@ def test_moges_failure_on_a_cpu_has_its_remedy(graph):
 
 def test_a_download_shows_its_failure_and_its_progress_and_is_cancelled_and_resumed(server, hub):
     def texts():
-        return b"".join(event["data"] for event in server.events if event["type"] == "binary")
+        return "".join(map(text_of, server.events))
 
     def cancel(event):
-        if event["type"] == "binary" and b"MB/s" in event["data"] and b"at 0.0 " not in event["data"]:
+        if "MB/s" in text_of(event) and "at 0.0 " not in text_of(event):
             threading.Thread(target=server.call, args=("/interrupt", {})).start()
 
     graph = Graph(server)
@@ -91,14 +91,14 @@ def test_a_download_shows_its_failure_and_its_progress_and_is_cancelled_and_resu
     hub.status = 403
     with pytest.raises(Refused, match="refused access"):
         server.run(graph.nodes)
-    assert b"refused access" in texts()
+    assert "refused access" in texts()
     hub.status, hub.limit, hub.stalls = None, 100_000, True
     with pytest.raises(Refused, match="interrupted"):
         server.run(graph.nodes, cancel)
-    assert b"Cancelled" in texts().rpartition(b"MB/s")[2]
+    assert "Cancelled" in texts().rpartition("MB/s")[2]
     hub.limit, hub.stalls = None, False
     server.run(graph.nodes)
-    assert b"Licence" in texts() and hub.requests[1][1] > 0
+    assert "Licence" in texts() and hub.requests[1][1] > 0
 
 
 @pytest.mark.parametrize("size", [(300, 420), (400, 400)])

@@ -5,13 +5,13 @@ import pytest
 from browser import open_template, queue, set_widget
 from packets import GAIN_MAP
 from PIL import Image
+from server import text_of
 from standins import scene
 
 
 def texts(server):
     """The last that each node was sent."""
-    messages = (event["data"] for event in server.events if event["type"] == "binary" and event["data"][3] == 3)
-    return {each[8 : 8 + each[7]].decode(): each[8 + each[7] :].decode() for each in messages}
+    return {event["data"]["node"]: text_of(event) for event in server.events if text_of(event)}
 
 
 def test_each_node_shows_its_own_notices(graph, server):
@@ -44,3 +44,15 @@ def test_a_notice_is_shown_as_text_and_goes_with_its_photo(page, server, request
     set_widget(page, "DepthBoostPhoto", "photo", names[1])
     queue(page, server)
     notice.wait_for(state="detached")
+
+
+@pytest.mark.usefixtures("either_canvas")
+def test_a_subgraph_node_shows_the_notices_of_what_it_holds(page, server, request):
+    name = f"inside {request.node.callspec.id}.jpg"
+    Image.fromarray(scene(0, 60, 80)[0]).save(server.base / "temp" / name, xmp=GAIN_MAP)
+    open_template(page, "quick_start")
+    set_widget(page, "DepthBoost", "preset", "single")
+    set_widget(page, "DepthBoostPhoto", "photo", f"{name} [temp]")
+    page.evaluate("void app.graph.convertToSubgraph(new Set(app.graph.findNodesByType('DepthBoostPhoto')))")
+    queue(page, server)
+    page.locator("depth-boost-text:visible", has_text="The result is SDR").wait_for()

@@ -165,6 +165,19 @@ def test_a_click_and_the_sharp_zone_show_at_once_what_the_lens_will_keep_sharp(p
         assert errors.pop(index) < 0.02 < min(errors)
 
 
+def test_a_run_that_ends_before_the_host_has_noted_it_still_fills_the_picker(page, server, template):
+    def answer_late(route):
+        answer = route.fetch()
+        server.result(answer.json()["prompt_id"])
+        settle(page)
+        route.fulfill(response=answer)
+
+    template("depth_of_field")
+    page.route("**/api/prompt", answer_late, times=1)
+    run(page, server)
+    assert caption(page).startswith("Click to focus")
+
+
 def test_the_side_panel_leaves_the_picker_its_size(page, server, template):
     template("depth_of_field")
     run(page, server)

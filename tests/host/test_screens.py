@@ -13,7 +13,7 @@ from standins import scene
 
 BLUEPRINTS = sorted(path.stem for path in (ROOT / "subgraphs").glob("*.json"))
 MASK_BUTTON = ":is(button, li):has(.icon-\\[comfy--mask\\]):visible"
-# The host's text, and the box that clips it.
+# A node's text, and the box that clips it.
 TEXT = """(span) => {
     const [text, box] = [span, span.closest(".dom-widget, .lg-node")].map((each) => each.getBoundingClientRect());
     return [box.bottom - text.bottom, getComputedStyle(span).wordBreak];
@@ -78,7 +78,7 @@ class TestOnEitherCanvas:
         set_widget(page, "LoadDepthBackend", "model", "leres")
         with pytest.raises(Refused, match="never downloaded"):
             queue(page, server)
-        message = page.locator(":is(.break-all > span, .widget-markdown p):visible", has_text="never downloaded")
+        message = page.locator("depth-boost-text > div:visible", has_text="never downloaded")
         message.wait_for()
         page.wait_for_timeout(400)
         room, breaking = message.evaluate(TEXT)

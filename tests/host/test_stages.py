@@ -10,7 +10,7 @@ from dataclasses import asdict
 import numpy as np
 import pytest
 from PIL import Image
-from server import ROOT, Refused
+from server import ROOT, Refused, text_of
 from standins import correlation, scene
 
 from depth_boost import boost, depth_from_image, load_backend, to_grey
@@ -103,13 +103,13 @@ def test_cost_comes_first_then_progress_with_pictures(graph, photo, backend):
     steps = [
         index for index, event in enumerate(events) if event["type"] == "progress" and event["data"]["node"] == node
     ]
-    texts = [event["data"] for event in events[steps[0] :] if event["type"] == "binary"]
-    (made,) = (int(found[1]) for text in texts if (found := re.search(rb"Made (\d+) passes", text)))
+    texts = map(text_of, events[steps[0] :])
+    (made,) = (int(found[1]) for text in texts if (found := re.search(r"Made (\d+) passes", text)))
     # A step for each pass, and then the result's.
     assert [events[index]["data"]["value"] for index in steps[-2:]] == [made, 1]
     assert {events[index]["data"]["value"] for index in steps} == set(range(1, made + 1))
     assert made <= int(str(cost).removeprefix("At most ").split()[0])
-    assert any(event["type"] == "binary" and str(cost).encode() in event["data"] for event in events[: steps[0]])
+    assert any(str(cost) in text_of(event) for event in events[: steps[0]])
     assert any(event["type"] == "binary" and b"JFIF" in event["data"] for event in events[steps[0] :])
 
 
@@ -118,9 +118,7 @@ def test_double_estimate_shows_its_cost_first_and_a_budget_below_it_is_explained
     events = graph.server.events
     first_pass = next(index for index, event in enumerate(events) if event["type"] == "progress")
     (base,) = re.fullmatch(r"At most 0 passes.* alone costs (\S+): over the budget of 3\..*", str(cost)).groups()
-    assert any(
-        event["type"] == "binary" and f"costing {base}".encode() in event["data"] for event in events[:first_pass]
-    )
+    assert any(f"costing {base}" in text_of(event) for event in events[:first_pass])
 
 
 def test_the_picture_left_on_each_node_is_its_result(graph, photo, backend):

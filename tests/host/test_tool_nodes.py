@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from portraits import write_heic
-from server import Refused
+from server import Refused, text_of
 from standins import scene
 from windows import faults
 
@@ -93,7 +93,7 @@ def test_a_hint_has_the_size_of_each_of_cores_latents_and_shows_it(graph, depth,
     latent = graph.add(kind, width=832, height=1216)[0]
     latent = latent if stated else graph.add("TestBareLatent", latent=latent)[0]
     assert graph.run(graph.add("DepthBoostToImage", depth=depth, latent=latent)[1])[0].shape == (1, 1216, 832)
-    assert any(event["type"] == "binary" and b"832x1216" in event["data"] for event in graph.server.events)
+    assert any("832x1216" in text_of(event) for event in graph.server.events)
 
 
 def test_an_unknown_latents_ratio_can_be_given_and_a_sound_is_refused(graph, depth):

@@ -5,7 +5,7 @@ import pytest
 from browser import inputs_of, open_template, queue, set_widget
 from footage import FILM_RATE, panning, read_video, tone_times, two_walls, wall_sharpness, write_video
 from lenses import UNUSUAL_LENS, as_keywords
-from server import Refused
+from server import Refused, text_of
 
 from depth_boost import boost_video, depth_from_clip, depth_of_field_video, load_backend, save_depth_video, to_grey
 
@@ -108,12 +108,8 @@ def test_cancelling_the_lens_leaves_no_video(graph, server):
     graph.add("SaveVideo", video=graph.add("DepthBoostVideoDepthOfField", video=video, depth=video)[0], codec="auto")
     before = set(server.base.glob("temp/*.mp4"))
     with pytest.raises(Refused, match="interrupted"):
-        server.run(graph.nodes, lambda event: b"Frames written" in bytes_of(event) and server.call("/interrupt", {}))
+        server.run(graph.nodes, lambda event: "Frames written" in text_of(event) and server.call("/interrupt", {}))
     assert set(server.base.glob("temp/*.mp4")) == before
-
-
-def bytes_of(event):
-    return event["data"] if event["type"] == "binary" else b""
 
 
 @pytest.mark.usefixtures("either_canvas")

@@ -15,6 +15,7 @@ from browser import (
     open_template,
     prompt_of,
     queue,
+    search,
     set_widget,
     settle,
 )
@@ -213,14 +214,7 @@ class TestOnEitherCanvas:
         open_template(page, "quick_start")
         page.mouse.dblclick(700, 755)
         # The host ranks by a title's start and then its length, so one title cannot lead for "depth" and "depth boost".
-        for words, expected, among in (
-            ("depth boost", titles[:1], 4),
-            ("depth boost", titles, 35),
-            ("boost", titles, 35),
-            ("depth", ["Depth Boost\n"], 2),
-        ):
-            page.locator("[role=dialog] input").first.fill(words)
-            page.wait_for_timeout(500)
-            found = "\n".join(page.get_by_test_id("result-item").all_inner_texts()[:among])
-            assert all(title in found for title in expected), (words, found)
+        found = {words: search(page, words) for words in ("depth boost", "boost", "depth")}
         page.keyboard.press("Escape")
+        assert titles[0] in found["depth boost"][:4] and "Depth Boost" in found["depth"][:2]
+        assert set(titles) <= set(found["depth boost"][:35]) & set(found["boost"][:35])
