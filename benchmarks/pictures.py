@@ -34,7 +34,7 @@ DOCS, HELP, TEMPLATES = ROOT / "docs" / "images", ROOT / "web" / "docs" / "image
 SKY = [(0, 0), (0.96, 0), (0.96, 0.2), (0.92, 0.4), (0.8, 0.45), (0.7, 0.42), (0.66, 0.44), (0.64, 0.33), (0.57, 0.34)]
 SKY += [(0.55, 0.44), (0.35, 0.44), (0.3, 0.41), (0.1, 0.42), (0.07, 0.28), (0, 0.28)]
 HELMET = [(0.53, 1), (0.53, 0.8), (0.62, 0.68), (0.8, 0.65), (0.96, 0.74), (1, 0.86), (1, 1)]
-WHISKERS = 464, 230, 560, 340
+SEED_HEAD, TWIGS = (170, 40, 800, 640), (1060, 190, 860, 540)
 BIRD, FACE = (0.38, 0.48), (0.44, 0.24)
 
 
@@ -94,13 +94,14 @@ def moving_pictures(bird, depth):
     thumbnail("video_stereo", pair, pair)
 
 
-def bird_pictures(bird, furry, backend):
+def bird_pictures(bird, dandelions, backend):
     stages = dict.fromkeys(("edges", "low", "high", "base", "patches"))
     callbacks = draw_stages(bird, stages)
     (depth,) = boost_pictures(Pictures(bird), networks_of(backend, load_merger()), Settings(), callbacks=callbacks)
     views = compared(bird, depth)
-    fur = [(label, part(view, *WHISKERS)) for label, view in compared(furry, *boost_maps(furry, backend)).items()]
-    sheet(DOCS / "before_after.jpg", [*fur, *views.items()], 1680, 3)
+    rows = (views, TWIGS), (compared(dandelions, *boost_maps(dandelions, backend)), SEED_HEAD)
+    parts = [(label, part(view, *box)) for row, box in rows for label, view in row.items()]
+    sheet(DOCS / "before_after.jpg", parts, 1800, 3)
     sheet(DOCS / "stages.jpg", stages | {"result": views["Depth Boost"]}, columns=3)
     details = [(label, part(view, *at, 560, 380)) for at in ((1171, 216), (1267, 691)) for label, view in views.items()]
     sheet(DOCS / "details.jpg", details, 1680, 3)
@@ -108,6 +109,7 @@ def bird_pictures(bird, furry, backend):
     sheet(DOCS / "lens.jpg", {"Photo": bird, "One click on the bird": blurred}, 1600)
     hints = {"Hint": to_grey(depth, (432, 768)), "soften 1": to_grey(depth, (432, 768), soften=1)}
     sheet(DOCS / "hint.jpg", {"Photo": bird} | hints)
+    thumbnail("controlnet_z_image", bird, to_grey(depth))
 
     moving_pictures(bird, depth)
 
@@ -126,6 +128,7 @@ def portrait_pictures(photo, backend):
     blurred = depth_of_field(photo, depth, matte, 2.5, matte=matte, keep_matte_sharp=True).image
     sheet(DOCS / "portrait.jpg", {"Photo": photo, "Matte": matte, "Through the lens": blurred})
     thumbnail("portrait", blurred, blurred)
+    thumbnail("portrait_by_depth", matte, blurred)
     normals = to_normals(depth)
     sheet(DOCS / "relief.jpg", {"Depth": to_grey(depth), "Height": to_height(depth), "Normals": normals})
     thumbnail("relief", to_height(depth), normals)
@@ -185,14 +188,14 @@ def video_pictures(photo, backend):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("raccoon", "night", "sunset"):
-        parser.add_argument(name, type=Path, help="SciPy's raccoon, and two cities at 1600x900")
+    for name in ("dandelions", "night", "sunset"):
+        parser.add_argument(name, type=Path, help="dandelions at 1920x1080, and two cities at 1600x900")
     parser.add_argument("--cache", type=Path)
     options = parser.parse_args()
-    paths = EXAMPLE_PHOTO, options.raccoon, options.night, options.sunset
-    bird, furry, night, sunset = (np.array(Image.open(path).convert("RGB")) for path in paths)
+    paths = EXAMPLE_PHOTO, options.dandelions, options.night, options.sunset
+    bird, dandelions, night, sunset = (np.array(Image.open(path).convert("RGB")) for path in paths)
     backend = cached_backend("dpt-large", options.cache)
-    bird_pictures(bird, furry, backend)
+    bird_pictures(bird, dandelions, backend)
     portrait_pictures(astronaut(), backend)
     night_pictures(night, backend)
     sky_pictures(sunset, backend)

@@ -45,13 +45,12 @@ class FileView extends NodeView {
 customElements.define("depth-boost-files", FileView);
 
 function addFileView(node) {
-  const hasPreview = () => Boolean(node.graph && outputOf(node)?.preview);
-  new FileView(node).addTo(node, "files", {
-    margin: 4,
-    hideOnZoom: false,
-    getMinHeight: () => (hasPreview() ? PREVIEW_HEIGHT : 0) + LINE_HEIGHT,
-    getMaxHeight: () => (hasPreview() ? undefined : LINE_HEIGHT),
-  });
+  const getMinHeight = () => PREVIEW_HEIGHT + LINE_HEIGHT;
+  const widget = new FileView(node).addTo(node, "files", { margin: 4, hideOnZoom: false, getMinHeight });
+  // A widget that has this is of a fixed height. Beside any other, a newer host makes the node taller for a PNG.
+  const oneLine = () => [0, LINE_HEIGHT];
+  const get = () => (node.graph && outputOf(node)?.preview ? undefined : oneLine);
+  Object.defineProperty(widget, "computeSize", { get, set() {} });
 }
 
 function addUpload(node) {

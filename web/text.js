@@ -38,8 +38,7 @@ customElements.define("depth-boost-text", TextView);
 
 function addTextView(node) {
   const view = new TextView(node);
-  const height = () => view.height + 2 * MARGIN;
-  view.addTo(node, "notices", { margin: MARGIN, getMinHeight: height, getMaxHeight: height });
+  view.addTo(node, "notices", { margin: MARGIN }).computeSize = () => [0, view.height + 2 * MARGIN];
   return view;
 }
 
