@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from .models.load import load_backend
     from .models.mergers import load_merger
 
-__version__ = "1.1.0"
+__version__ = "1.2.0"
 WEB_DIRECTORY = "web"
 
 __all__ = [

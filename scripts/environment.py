@@ -28,7 +28,8 @@ def run(*arguments: object) -> None:
 
 def install(*requirements: object) -> None:
     print("Installing. The first time takes a few minutes.", flush=True)
-    run("-m", "pip", "install", "--quiet", *requirements)
+    # Most of torch and transformers is never imported, and compiling it all takes a minute.
+    run("-m", "pip", "install", "--quiet", "--no-compile", *requirements)
 
 
 def install_pinned(*requirements: object) -> None:

@@ -50,7 +50,7 @@ install_pinned(*host_requirements(), "--editable", f"{ROOT}[dev]")
 os.chdir(ROOT)
 if options.versions:
     with tempfile.TemporaryDirectory() as folder:
-        install("--no-warn-conflicts", "--no-compile", "--target", folder, *other_versions(options.versions))
+        install("--no-warn-conflicts", "--target", folder, *other_versions(options.versions))
         # The tested releases announce pytest plugins that older ones lack.
         os.environ.update(PYTHONPATH=folder, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1", PYTEST_PLUGINS="xdist.plugin")
         run("-m", "pytest", *(f"tests/test_{name}.py" for name in LIBRARY_TESTS.split()), *arguments)

@@ -220,8 +220,8 @@ def test_our_record_on_a_compositors_file_is_not_believed(tmp_path):
 
 
 @pytest.mark.parametrize("form", Saving.declared("format")[0].choices)
-@pytest.mark.parametrize("release", ["1.0.0", "1.1.0"])
-def test_files_of_earlier_releases_load_exactly(release, form):
+@pytest.mark.parametrize("release", ["1.0.0", "1.1.0", "1.2.0"])
+def test_files_of_every_release_load_exactly(release, form):
     depth = load_depth(DATA / f"{release}_{form}.{form[:3]}", "depth", "near is black")
     assert np.array_equal(
         torch.cat([depth.values.flatten(), depth.quantiles]), np.load(DATA / f"{release}_loaded.npz")[form]
