@@ -1,7 +1,7 @@
 // The text that our nodes show. The host's own widget takes it for HTML or Markdown, cuts it off, and drops it after a run.
 import { api } from "../../scripts/api.js";
 import { app } from "../../scripts/app.js";
-import { element, growToFit, NodeView, paths, promptId } from "./view.js";
+import { element, growToFit, isOurs, NodeView, paths, promptId } from "./view.js";
 
 const MARGIN = 6;
 const STYLE = "padding: 0 8px; font: 12px/16px sans-serif; white-space: pre-line; overflow-wrap: anywhere";
@@ -44,7 +44,9 @@ function addTextView(node) {
 
 api.addEventListener("depth-boost-text", ({ detail }) => {
   const path = pathTo(detail.node);
-  if (path.length) texts.set(path.at(-1), detail.text);
+  // Another tab may be open by now.
+  if (!isOurs(path.at(-1))) return;
+  texts.set(path.at(-1), detail.text);
   for (const node of path) {
     if (!views.has(node)) views.set(node, addTextView(node));
     if (node.subgraph) views.get(node).showInBody();

@@ -95,8 +95,7 @@ def with_blueprint(page, name):
     page.get_by_test_id("result-item").filter(has_text=name).first.click()
     page.wait_for_function("app.graph.nodes.length")
     # It follows the pointer until a click on the canvas.
-    page.locator(".p-dialog-mask").wait_for(state="hidden")
-    page.mouse.click(700, 300)
+    page.locator("#graph-canvas").click(position={"x": 700, "y": 300})
     page.wait_for_function("!app.graph.nodes[0].flags.ghost")
     page.evaluate(
         """() => {
