@@ -8,6 +8,8 @@ from standins import correlation, error, scene
 
 from depth_boost import Aperture, depth_from_image, depth_of_field, save_depth, to_mask
 from depth_boost.boost_core.options import Saving
+from depth_boost.models.catalogue import MODELS
+from depth_boost.models.locate import fetch
 
 TRUTH = scene(0)[1]
 
@@ -40,7 +42,8 @@ def test_a_foreign_nodes_resized_8_bit_estimates_are_boosted(graph, invert):
 def test_dpt_large_as_a_foreign_node_matches_it_as_a_backend(graph):
     image, backend = graph.add("DepthBoostExampleImage")[0], graph.add("LoadDepthBackend", model="dpt-large")[0]
     native = graph.add("DepthBoost", image=image, backend=backend, preset="fast")[0]
-    assert correlation(*graph.run(native, through_foreign_node(graph, image, "dpt-large", "fast", 384))) > 0.93
+    foreign = through_foreign_node(graph, image, str(fetch(MODELS["dpt-large"], [])), "fast", 384)
+    assert correlation(*graph.run(native, foreign)) > 0.93
 
 
 def test_wrong_or_missing_estimates_are_explained(graph, photo):

@@ -5,7 +5,7 @@ import json
 import re
 import subprocess
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
@@ -42,11 +42,14 @@ def six_stages(graph, image, backend, **values):
 def test_dpt_large_boosts_a_4k_photo_alike_in_the_graph_the_command_and_python(graph, dpt_large, tmp_path):
     path = graph.server.base / "input" / "4k.png"
     Image.open(EXAMPLE_PHOTO).resize((3840, 2160)).save(path, compress_level=1)
+    # A few patches show that the three agree, and each pass takes seconds.
+    settings = replace(PRESETS["fast"], budget=4)
     try:
         image, backend = graph.add("LoadImage", image=path.name)[0], graph.add("LoadDepthBackend", model="dpt-large")[0]
-        (in_graph,) = graph.run(six_stages(graph, image, backend, **asdict(PRESETS["fast"]))["depth"])
-        in_python = boost(np.array(Image.open(path)), dpt_large, "fast")
-        command = ["run", path, "--model", "dpt-large", "--preset", "fast", "--device", "cpu", "-o", tmp_path]
+        (in_graph,) = graph.run(six_stages(graph, image, backend, **asdict(settings))["depth"])
+        in_python = boost(np.array(Image.open(path)), dpt_large, settings)
+        command = ["run", path, "--model", "dpt-large", "--preset", "fast", "--budget", "4"]
+        command += ["--device", "cpu", "-o", tmp_path]
         subprocess.check_call([sys.executable, "-m", "depth_boost", *command])
     finally:
         path.unlink()

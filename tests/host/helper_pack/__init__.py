@@ -98,19 +98,17 @@ def TestExhaustOnce(backend):
 
 
 @cache
-def stock_dpt_large():
+def stock_network(folder):
     import transformers
 
-    # The pack's own, so that the weights are fetched only once.
-    revision = "bc15f29aa3a80d532f2ed650b5e16ac48d8958f9"
-    return transformers.AutoModelForDepthEstimation.from_pretrained("Intel/dpt-large", revision=revision).eval()
+    return transformers.AutoModelForDepthEstimation.from_pretrained(folder).eval()
 
 
 @node(("IMAGE",), image="IMAGE", network="STRING", invert="BOOLEAN")
 def TestForeignDepth(image, network, invert):
-    """As other packs' nodes do it: a size of its own, stretched per image, 8 bits."""
+    """As other packs' nodes do it: a size of its own, stretched per image, 8 bits. `network` may be a folder."""
     square = F.interpolate(image.permute(0, 3, 1, 2), (384, 384), mode="bicubic", antialias=True)
-    depth = stock_dpt_large()(square * 2 - 1).predicted_depth if network == "dpt-large" else square.mean(1)
+    depth = square.mean(1) if network == "brightness" else stock_network(network)(square * 2 - 1).predicted_depth
     depth = (depth - depth.min()) / (depth.max() - depth.min() + 1e-9)
     return (torch.stack([((1 - depth if invert else depth) * 255).round() / 255] * 3, 3),)
 
