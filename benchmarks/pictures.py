@@ -99,7 +99,7 @@ def bird_pictures(bird, dandelions, backend):
     callbacks = draw_stages(bird, stages)
     (depth,) = boost_pictures(Pictures(bird), networks_of(backend, load_merger()), Settings(), callbacks=callbacks)
     views = compared(bird, depth)
-    rows = (views, TWIGS), (compared(dandelions, *boost_maps(dandelions, backend)), SEED_HEAD)
+    rows = (compared(dandelions, *boost_maps(dandelions, backend)), SEED_HEAD), (views, TWIGS)
     parts = [(label, part(view, *box)) for row, box in rows for label, view in row.items()]
     sheet(DOCS / "before_after.jpg", parts, 1800, 3)
     sheet(DOCS / "stages.jpg", stages | {"result": views["Depth Boost"]}, columns=3)
