@@ -28,7 +28,7 @@ def run(*arguments: object) -> None:
 
 def install(*requirements: object) -> None:
     print("Installing. The first time takes a few minutes.", flush=True)
-    # Most of torch and transformers is never imported, and compiling it all takes a minute.
+    # Most of torch and transformers is never imported, so it is compiled as it is used.
     run("-m", "pip", "install", "--quiet", "--no-compile", *requirements)
 
 
