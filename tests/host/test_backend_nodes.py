@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from browser import open_template, queue, set_widget
 from hub import serving
 from portraits import write_heic
 from server import ROOT, Graph, Refused, comfyui, text_of
@@ -99,6 +100,25 @@ def test_a_download_shows_its_failure_and_its_progress_and_is_cancelled_and_resu
     hub.limit, hub.stalls = None, False
     server.run(graph.nodes)
     assert "Licence" in texts() and hub.requests[1][1] > 0
+
+
+@pytest.mark.usefixtures("either_canvas")
+def test_the_node_puts_the_remedy_first_and_does_not_stay_on_downloading_after_cancel(page, server, hub, monkeypatch):
+    open_template(page, "quick_start")
+    set_widget(page, "LoadDepthBackend", "model", "depth-anything-v2-small")
+    text = page.locator("depth-boost-text:visible")
+    monkeypatch.setattr(hub, "status", 403)
+    with pytest.raises(Refused, match="refused access"):
+        queue(page, server)
+    assert text.filter(has_text="refused access").inner_text().startswith("Models already on disk")
+    page.keyboard.press("Escape")
+
+    for name, value in {"status": None, "limit": 100_000, "stalls": True}.items():
+        monkeypatch.setattr(hub, name, value)
+    page.get_by_test_id("queue-button").click()
+    text.filter(has_text="MB/s").wait_for()
+    page.evaluate("app.extensionManager.command.execute('Comfy.Interrupt')")
+    assert "Downloading" not in text.filter(has_text="Cancelled").inner_text()
 
 
 @pytest.mark.parametrize("size", [(300, 420), (400, 400)])
